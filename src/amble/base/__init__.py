@@ -1,0 +1,1 @@
+"""Errors, limits, random sources, progress and small tables. Imports nothing heavy."""

@@ -1,0 +1,1 @@
+"""Distributions: finite ones with whole-number weights, and a few continuous ones."""

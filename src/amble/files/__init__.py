@@ -1,0 +1,1 @@
+"""Readers, the model format and exports."""

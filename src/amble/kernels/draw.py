@@ -1,0 +1,131 @@
+"""Exact draws from the rows of a table, by Walker's alias method (Vose, 1991).
+
+The high half of a random word picks one of the row's n columns, and the low half one of the column's
+2^32 units. Each edge owns a whole number of units, never more than its share. The few units left over are
+*undecided*: a draw that lands there, about one in 2^31, is settled in whole-number arithmetic by the shares
+still owed. So one small table is exact for weights of any size.
+"""
+
+from bisect import bisect_right
+from functools import cached_property, partial
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from amble.base.randomness import Bits, below
+from amble.kernels.arrays import Array
+from amble.kernels.compiler import Kernel, helper
+from amble.kernels.table import Table
+from amble.kernels.threads import run_sized
+from amble.kernels.words import STRIDE, scramble, substream
+
+UNITS = 1 << 32
+DECIDED_UNITS = UNITS - 2
+
+_HALF = np.uint64(32)
+_LOW = np.uint64(UNITS - 1)
+_BLOCK = 1 << 19
+
+
+class Alias:
+    """The alias cells of a table. A draw gives a target, or `undecided`."""
+
+    def __init__(self, table: Table, decided_units: int = DECIDED_UNITS) -> None:
+        self.table = table
+        self.decided_units = np.uint64(decided_units)
+        self.undecided = max(table.size, int(table.targets.max(initial=0)) + 1)
+        self.cells = np.empty((len(table.targets), 3), dtype=np.uint32)  # cut, target below it, target above
+        # The margin exceeds the rounding error in a chance, so no edge gets more than its share.
+        shares = np.repeat(table.degrees * (UNITS * (1 - 2.0**-44)), table.degrees)
+        units = (table.chances * shares).astype(np.int64)
+        work = 3 * len(units) + table.size
+        _fill_cells.sized(work)(table.offsets, table.targets, units, decided_units, self.cells)
+
+    @cached_property
+    def rows(self) -> Array:
+        """Each node's first cell and number of cells. `undecided` is one more node, with none."""
+        rows = np.zeros((self.undecided + 1, 2), dtype=np.uint32)
+        rows[: self.table.size, 0] = self.table.offsets[:-1]
+        rows[: self.table.size, 1] = self.table.degrees
+        return rows
+
+    def settle(self, node: int, bits: Bits) -> int:
+        """The target of an undecided draw from `node`."""
+        targets, weights = self.table.row(node)
+        cuts, below_cut, above_cut = self.cells[self.table.offsets[node] : self.table.offsets[node + 1]].T.tolist()
+        owned = dict.fromkeys(targets, 0)
+        for cut, first, second in zip(cuts, below_cut, above_cut):
+            owned[first] += cut
+            owned[second] += int(self.decided_units) - cut
+        total, units = sum(weights), len(targets) * UNITS
+        owed = list(accumulate(weight * units - owned[target] * total for target, weight in zip(targets, weights)))
+        return targets[bisect_right(owed, below(owed[-1], bits))]
+
+    def draws(self, count: int, values: Array, bits: Bits) -> Array:
+        """`values[target]` for `count` draws from row 0."""
+        # Eight-byte numbers are written by the kernel; anything else is looked up afterwards.
+        direct = values.dtype.kind in "if" and values.itemsize == 8
+        words = values.view(np.int64) if direct else np.arange(len(values))
+        drawn = np.empty(count, dtype=np.int64)
+        fill = partial(_draw_block.sized(3 * count), self.cells, self.decided_units, words, np.uint64(bits(64)))
+        blocks = [drawn[first : first + _BLOCK] for first in range(0, count, _BLOCK)]
+        jobs = [partial(fill, number, block) for number, block in enumerate(blocks)]
+        for block, undecided in zip(blocks, run_sized(jobs, "Drawing", count)):
+            for place in undecided:
+                block[place] = words[self.settle(0, bits)]
+        return drawn.view(values.dtype) if direct else values[drawn]
+
+
+@helper
+def draw(cells: Any, first: Any, count: Any, decided_units: Any, undecided: Any, stream: Any) -> Any:
+    """One draw from the `count` cells at `first`, and the stream after it. All numbers are uint64."""
+    while True:
+        stream += STRIDE
+        word = scramble(stream)
+        product = (word >> _HALF) * count
+        # Lemire's rejection makes the columns exactly equally likely.
+        if (product & _LOW) >= count or (product & _LOW) >= np.uint64(UNITS) % count:
+            break
+    cell, unit = first + (product >> _HALF), word & _LOW
+    if unit >= decided_units:
+        return undecided, stream
+    return np.uint64(cells[cell, np.uint64(1) + np.uint64(unit >= cells[cell, 0])]), stream
+
+
+@Kernel
+def _draw_block(cells: Array, decided_units: Any, values: Array, seed: Any, number: int, out: Array) -> list[int]:
+    stream, count = substream(seed, number), np.uint64(len(cells))
+    undecided = []
+    for place in range(len(out)):
+        target, stream = draw(cells, np.uint64(0), count, decided_units, count, stream)
+        if target == count:
+            undecided.append(place)
+        else:
+            out[place] = values[target]
+    return undecided
+
+
+@Kernel
+def _fill_cells(offsets: Array, targets: Array, units: Array, capacity: int, cells: Array) -> None:
+    for node in range(len(offsets) - 1):
+        first, last = offsets[node], offsets[node + 1]
+        surplus = -capacity * (last - first)
+        for edge in range(first, last):
+            surplus += units[edge]
+        for edge in range(first, last):
+            given_up = min(surplus, units[edge])
+            units[edge] -= given_up
+            surplus -= given_up
+            cells[edge, 0], cells[edge, 1], cells[edge, 2] = capacity, targets[edge], targets[edge]
+        # Each light column is topped up from the current heavy one, which may turn light in its turn.
+        heavy = first
+        for edge in range(first, last):
+            light = edge
+            while light <= edge and units[light] < capacity:
+                while units[heavy] <= capacity:
+                    heavy += 1
+                cells[light, 0], cells[light, 2] = units[light], targets[heavy]
+                units[heavy] -= capacity - units[light]
+                units[light] = capacity
+                light = heavy

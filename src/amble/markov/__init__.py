@@ -1,0 +1,1 @@
+"""Processes, chains and their analyses, one topic a file."""
