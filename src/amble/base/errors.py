@@ -32,7 +32,11 @@ def unknown_state(state: object, known: Iterable[object], where: str = "") -> Un
     candidates = list(islice(known, 20_000))
     spellings = {spelling(label): label for label in candidates}
     nearest = get_close_matches(spelling(state), spellings, n=1, cutoff=0.5)
-    hint = f"Did you mean {show(spellings[nearest[0]])}?" if nearest else f"The states are {listing(candidates)}."
+    hint = (
+        f"Did you mean {show(spellings[nearest[0]])}?"
+        if nearest
+        else f"The states are {listing(candidates)}."
+    )
     return UnknownStateError(f"Unknown state {show(state)}{f' in {where}' if where else ''}. {hint}")
 
 

@@ -17,14 +17,14 @@ class BulkSampler:
     """The alias table of one distribution, beside its outcomes."""
 
     def __init__(self, weights: dict[Any, int]) -> None:
-        count = len(weights)
         self._outcomes = value_array(weights)
-        row = Table(np.array([0, count]), np.arange(count, dtype=np.int32), whole_array(list(weights.values())))
-        self._alias = Alias(row)
+        self._alias = Alias(Table.of_one_row(whole_array(list(weights.values()))))
 
     def draws(self, count: int, bits: Bits) -> Array:
         if count > limits.SAMPLED_VALUES:
-            raise LimitError(f"{count:,} draws pass the limit of {limits.SAMPLED_VALUES:,}. Draw them in batches.")
+            raise LimitError(
+                f"{count:,} draws pass the limit of {limits.SAMPLED_VALUES:,}. Draw them in batches."
+            )
         return self._alias.draws(count, self._outcomes, bits)
 
 

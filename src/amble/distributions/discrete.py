@@ -128,7 +128,9 @@ class Discrete(Generic[T]):
 
     def probability_that(self, predicate: Callable[[T], object]) -> Fraction:
         """The chance that one draw passes the test."""
-        return Fraction(sum(w for outcome, w in self._weights.items() if predicate(outcome)), self._total or 1)
+        return Fraction(
+            sum(w for outcome, w in self._weights.items() if predicate(outcome)), self._total or 1
+        )
 
     def map(self, function: Callable[[T], U]) -> Discrete[U]:
         """The distribution of `function(outcome)`."""
@@ -145,7 +147,9 @@ class Discrete(Generic[T]):
     def joint(self, conditional: Callable[[T], Discrete[U]]) -> Discrete[tuple[T, U]]:
         """The pairs (x, y), with y drawn from `conditional(x)`. An x whose conditional is empty drops out."""
         branches = self._branches(conditional)
-        return Discrete._of({(x, y): scale * w for x, scale, part in branches for y, w in part._weights.items()})
+        return Discrete._of(
+            {(x, y): scale * w for x, scale, part in branches for y, w in part._weights.items()}
+        )
 
     def bind(self, conditional: Callable[[T], Discrete[U]]) -> Discrete[U]:
         """The distribution of y, drawn from `conditional(x)`."""
@@ -190,7 +194,11 @@ class Discrete(Generic[T]):
         self._require_outcomes("sample")
         width = self._total.bit_length() + 8
         stretch = (1 << width) // self._total
-        self._ladder = tuple(self._weights), [rung * stretch for rung in accumulate(self._weights.values())], width
+        self._ladder = (
+            tuple(self._weights),
+            [rung * stretch for rung in accumulate(self._weights.values())],
+            width,
+        )
         return self._ladder
 
     def samples(self, count: int, rng: Rng = None) -> Array:

@@ -48,7 +48,11 @@ class Kernel:
 
     def sized(self, work: float) -> Callable[..., Any]:
         """The form for a job that would take about `work` microseconds in plain Python."""
-        if self._compiled is None and work <= INTERPRETED_WORK and self._interpreted_work <= _INTERPRETED_IN_ALL:
+        if (
+            self._compiled is None
+            and work <= INTERPRETED_WORK
+            and self._interpreted_work <= _INTERPRETED_IN_ALL
+        ):
             self._interpreted_work += work
             return self.interpreted
         return self.compiled

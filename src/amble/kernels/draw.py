@@ -7,6 +7,7 @@ still owed. So one small table is exact for weights of any size.
 """
 
 from bisect import bisect_right
+from copy import copy
 from functools import cached_property, partial
 from itertools import accumulate
 from typing import Any
@@ -50,16 +51,32 @@ class Alias:
         rows[: self.table.size, 1] = self.table.degrees
         return rows
 
+    @cached_property
+    def may_end(self) -> bool:
+        return not self.rows[:-1, 1].all()
+
+    def stopping_at(self, nodes: Array) -> "Alias":
+        """The same cells, for walks that also stop at the nodes of a mask."""
+        stopping = copy(self)
+        stopping.rows = self.rows.copy()
+        stopping.rows[np.flatnonzero(nodes), 1] = 0
+        stopping.may_end = self.may_end or bool(nodes.any())
+        return stopping
+
     def settle(self, node: int, bits: Bits) -> int:
         """The target of an undecided draw from `node`."""
         targets, weights = self.table.row(node)
-        cuts, below_cut, above_cut = self.cells[self.table.offsets[node] : self.table.offsets[node + 1]].T.tolist()
+        cuts, below_cut, above_cut = self.cells[
+            self.table.offsets[node] : self.table.offsets[node + 1]
+        ].T.tolist()
         owned = dict.fromkeys(targets, 0)
         for cut, first, second in zip(cuts, below_cut, above_cut):
             owned[first] += cut
             owned[second] += int(self.decided_units) - cut
         total, units = sum(weights), len(targets) * UNITS
-        owed = list(accumulate(weight * units - owned[target] * total for target, weight in zip(targets, weights)))
+        owed = list(
+            accumulate(weight * units - owned[target] * total for target, weight in zip(targets, weights))
+        )
         return targets[bisect_right(owed, below(owed[-1], bits))]
 
     def draws(self, count: int, values: Array, bits: Bits) -> Array:
@@ -68,7 +85,9 @@ class Alias:
         direct = values.dtype.kind in "if" and values.itemsize == 8
         words = values.view(np.int64) if direct else np.arange(len(values))
         drawn = np.empty(count, dtype=np.int64)
-        fill = partial(_draw_block.sized(3 * count), self.cells, self.decided_units, words, np.uint64(bits(64)))
+        fill = partial(
+            _draw_block.sized(3 * count), self.cells, self.decided_units, words, np.uint64(bits(64))
+        )
         blocks = [drawn[first : first + _BLOCK] for first in range(0, count, _BLOCK)]
         jobs = [partial(fill, number, block) for number, block in enumerate(blocks)]
         for block, undecided in zip(blocks, run_sized(jobs, "Drawing", count)):
@@ -94,7 +113,9 @@ def draw(cells: Any, first: Any, count: Any, decided_units: Any, undecided: Any,
 
 
 @Kernel
-def _draw_block(cells: Array, decided_units: Any, values: Array, seed: Any, number: int, out: Array) -> list[int]:
+def _draw_block(
+    cells: Array, decided_units: Any, values: Array, seed: Any, number: int, out: Array
+) -> list[int]:
     stream, count = substream(seed, number), np.uint64(len(cells))
     undecided = []
     for place in range(len(out)):

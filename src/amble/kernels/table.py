@@ -34,7 +34,14 @@ class Table:
     @classmethod
     def from_sorted_edges(cls, size: int, sources: Array, targets: Array, weights: Array) -> "Table":
         """From distinct edges in the order of their sources."""
-        return cls(offsets_of(np.bincount(sources, minlength=size)), targets.astype(np.int32, copy=False), weights)
+        return cls(
+            offsets_of(np.bincount(sources, minlength=size)), targets.astype(np.int32, copy=False), weights
+        )
+
+    @classmethod
+    def of_one_row(cls, weights: Array) -> "Table":
+        """A single row, whose targets are the positions of the weights."""
+        return cls(np.array([0, len(weights)]), np.arange(len(weights), dtype=np.int32), weights)
 
     @property
     def size(self) -> int:

@@ -15,16 +15,19 @@ from amble.kernels.draw import Alias, draw
 from amble.kernels.threads import run_sized
 from amble.kernels.words import substream
 
+ENDLESS = 2**40
+"""More steps than any walk is allowed."""
+
 _LANES = 16  # paths advanced in turn, so that their cache misses overlap
 _STOCK = 15  # successors drawn ahead for each node: with their count, one cache line
 _BLOCK_STEPS = 1 << 19
 _STEP_WORK = 5
 
 
-def walk(alias: Alias, starts: Array, steps: int, bits: Bits, may_end: bool) -> tuple[Array, Array]:
+def walk(alias: Alias, starts: Array, steps: int, bits: Bits) -> tuple[Array, Array]:
     """A walk from each start, of `steps` steps or to a dead end: all their nodes, and each walk's offset."""
-    seed = np.uint64(bits(64))
-    if may_end:
+    seed, steps, starts = np.uint64(bits(64)), min(steps, ENDLESS), starts.astype(np.int64, copy=False)
+    if alias.may_end:
         lengths = _measure(alias, starts, steps, seed)
     else:
         check_size(len(starts) * (steps + 1))
@@ -32,16 +35,20 @@ def walk(alias: Alias, starts: Array, steps: int, bits: Bits, may_end: bool) -> 
     offsets = offsets_of(lengths)
     nodes = np.empty(offsets[-1], dtype=np.int32)
     shared = alias.rows, alias.cells, alias.decided_units, seed
-    if not may_end and len(starts) < _LANES // 2 and steps > 2 * _STOCK * alias.undecided:
+    if not alias.may_end and len(starts) < _LANES // 2 and steps > 2 * _STOCK * alias.undecided:
         alone = partial(_walk_alone.sized(_STEP_WORK * len(nodes)), *shared)
-        jobs = [partial(alone, path, starts[path], row) for path, row in enumerate(nodes.reshape(len(starts), -1))]
+        jobs = [
+            partial(alone, path, starts[path], row) for path, row in enumerate(nodes.reshape(len(starts), -1))
+        ]
         lengths[:] = run_sized(jobs, "Simulating", len(nodes))
     else:
         together = partial(_walk_together.sized(_STEP_WORK * len(nodes)), *shared, starts, steps, len(nodes))
         blocks = _blocks(len(starts), len(nodes))
-        run_sized([partial(together, *block, lengths, offsets, nodes) for block in blocks], "Simulating", len(nodes))
+        run_sized(
+            [partial(together, *block, lengths, offsets, nodes) for block in blocks], "Simulating", len(nodes)
+        )
     if (nodes[offsets[:-1] + lengths - 1] == alias.undecided).any():
-        return _resume(alias, nodes, offsets[:-1], lengths, steps, random.Random(bits(64)).getrandbits, may_end)
+        return _resume(alias, nodes, offsets[:-1], lengths, steps, random.Random(bits(64)).getrandbits)
     return nodes, offsets
 
 
@@ -80,7 +87,7 @@ def _measure(alias: Alias, starts: Array, steps: int, seed: Any) -> Array:
 
 
 def _resume(
-    alias: Alias, nodes: Array, firsts: Array, lengths: Array, steps: int, bits: Bits, may_end: bool
+    alias: Alias, nodes: Array, firsts: Array, lengths: Array, steps: int, bits: Bits
 ) -> tuple[Array, Array]:
     """Settles the walks that stopped at an undecided draw, and takes them on from there."""
     pieces, lengths, copied = [], lengths.copy(), 0
@@ -88,7 +95,7 @@ def _resume(
         last = firsts[path] + lengths[path] - 1
         pieces += [nodes[spans(firsts[copied:path], lengths[copied:path])], nodes[firsts[path] : last]]
         start = np.array([alias.settle(nodes[last - 1], bits)], dtype=np.int64)
-        pieces.append(walk(alias, start, steps + 1 - int(lengths[path]), bits, may_end)[0])
+        pieces.append(walk(alias, start, steps + 1 - int(lengths[path]), bits)[0])
         lengths[path] += len(pieces[-1]) - 1
         copied = path + 1
     pieces.append(nodes[spans(firsts[copied:], lengths[copied:])])
@@ -142,7 +149,9 @@ def _walk_together(
 
 
 @Kernel
-def _walk_alone(rows: Array, cells: Array, decided_units: Any, seed: Any, path: int, start: int, out: Array) -> int:
+def _walk_alone(
+    rows: Array, cells: Array, decided_units: Any, seed: Any, path: int, start: int, out: Array
+) -> int:
     """One long walk, which would wait for memory at every step without a stock of successors drawn ahead."""
     undecided, stream, node = np.uint64(len(rows) - 1), substream(seed, path), np.uint64(start)
     stock = np.zeros((len(rows), _STOCK + 1), np.uint32)

@@ -1,0 +1,96 @@
+"""Counting the n-grams of many sequences.
+
+A gram is a row of order + 1 digits: a history and what followed. Digit 0 marks the outside of a sequence, and
+code c is digit c + 1. So openings (0, ..., 0, x) and stops (..., x, 0) are grams like any other.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from amble.kernels.arrays import Array, joined, run_sums
+from amble.kernels.ranks import row_keys, run_starts, sorting
+
+_BATCH = 1 << 23
+_CHUNK = 1 << 16
+_DENSE_CELLS = 1 << 22
+
+
+def count_grams(
+    codes: Array, offsets: Array, symbols: int, order: int, weights: Array | None
+) -> Iterator[tuple[Array, Array]]:
+    """Batches of distinct grams in ascending order, with their counts. `weights` are by sequence."""
+    if order == 1 and weights is None and symbols**2 <= min(_DENSE_CELLS, len(codes)):
+        yield _count_pairs(codes, offsets, symbols)
+        return
+    cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], _BATCH))
+    for first, last in pairwise(np.unique(np.append(cuts, len(offsets) - 1))):
+        ends = offsets[first : last + 1]
+        batch_weights = None if weights is None else weights[first:last]
+        yield _count_sorted(codes[ends[0] : ends[-1]], ends - ends[0], symbols + 1, order, batch_weights)
+
+
+def merge_grams(parts: list[tuple[Array, Array]], base: int) -> tuple[Array, Array]:
+    """Distinct grams in ascending order, with the counts of equal ones added."""
+    grams, counts = np.concatenate([grams for grams, _ in parts]), joined([counts for _, counts in parts])
+    keys = row_keys(grams.T, base)
+    if (keys[1:] > keys[:-1]).all():
+        return grams, counts
+    examples, counts = _totals(keys, counts)
+    return grams[examples], counts
+
+
+def _totals(keys: Array, weights: Array | None) -> tuple[Array, Array]:
+    """For each distinct key in ascending order: a position that holds it, and its total weight."""
+    order, ordered = sorting(keys)
+    runs = np.append(np.flatnonzero(run_starts(ordered)), len(keys))
+    return order[runs[:-1]], np.diff(runs) if weights is None else run_sums(weights[order], runs)
+
+
+def _count_sorted(
+    codes: Array, offsets: Array, base: int, order: int, weights: Array | None
+) -> tuple[Array, Array]:
+    digits = np.insert(codes.astype(np.int32, copy=False) + np.int32(1), np.repeat(offsets, order), 0)
+    windows = np.lib.stride_tricks.sliding_window_view(digits, order + 1)
+    keys = row_keys(windows.T, base)
+    if weights is None and base ** (order + 1) < 2**63:
+        keys.sort()
+        runs = np.flatnonzero(run_starts(keys))
+        grams, counts = _digits(keys[runs], base, order + 1), np.diff(runs, append=len(keys))
+    else:
+        by_window = None if weights is None else joined([np.repeat(weights, np.diff(offsets) + order)])
+        examples, counts = _totals(keys, by_window)
+        grams = windows[examples]
+    real = (grams[:, -1] != 0) | (grams[:, -2] != 0)  # not further into the gap between two sequences
+    real &= counts != 0
+    return grams.compress(real, axis=0), counts[real]
+
+
+def _digits(keys: Array, base: int, width: int) -> Array:
+    grams = np.empty((len(keys), width), dtype=np.int32)
+    for column in range(width - 1, -1, -1):
+        rest = keys // base
+        grams[:, column], keys = keys - rest * base, rest
+    return grams
+
+
+def _count_pairs(codes: Array, offsets: Array, symbols: int) -> tuple[Array, Array]:
+    """Order 1 with few symbols: a dense tally, in chunks that stay in the cache."""
+    cells, chunk = symbols**2, max(_CHUNK, 4 * symbols**2)
+    tally = np.zeros(cells, dtype=np.int64)
+    for first in range(0, len(codes) - 1, chunk):
+        part = codes[first : first + chunk + 1]
+        keys = np.multiply(part[:-1], symbols, dtype=np.int64)
+        keys += part[1:]
+        tally += np.bincount(keys, minlength=cells)
+    bounds = offsets[run_starts(offsets)]
+    firsts, lasts = codes[bounds[:-1]].astype(np.int64), codes[bounds[1:] - 1].astype(np.int64)
+    tally -= np.bincount(lasts[:-1] * symbols + firsts[1:], minlength=cells)
+    counts = np.zeros((symbols + 1, symbols + 1), dtype=np.int64)
+    counts[1:, 1:] = tally.reshape(symbols, symbols)
+    counts[0, 1:], counts[1:, 0] = (
+        np.bincount(firsts, minlength=symbols),
+        np.bincount(lasts, minlength=symbols),
+    )
+    return np.argwhere(counts).astype(np.int32), counts[counts != 0]
