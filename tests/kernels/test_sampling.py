@@ -58,6 +58,16 @@ def test_walks_go_on_exactly_after_an_undecided_draw(paths, steps, last_row):
     assert_follows(after_zero, {0: 1 / 7, 1: 2 / 7, 2: 4 / 7})
 
 
+@pytest.mark.parametrize("back", [1, 0], ids=["pieces come back", "pieces drift away"])
+def test_a_walk_in_pieces_is_one_true_walk(back, monkeypatch):
+    monkeypatch.setattr("amble.kernels.walk._SPLIT_STEPS", 10)
+    monkeypatch.setattr("amble.kernels.walk._PILOT_STEPS", 2)
+    chain = Chain.from_counts([[40, 1, 0], [0, 60, 1], [back, 0, 20]], initial=0)
+    paths = [chain.simulate(100, 4, rng=seed).codes.reshape(4, 101) for seed in range(2500)]
+    assert set(np.diff(np.concatenate(paths)).ravel().tolist()) == {0, 1, -2 * back}
+    assert_follows(np.concatenate(paths)[:, 100].tolist(), dict(chain.after(100)))
+
+
 def test_compiled_and_interpreted_kernels_agree(monkeypatch):
     def results(form):
         monkeypatch.setattr(Kernel, "sized", lambda kernel, work: getattr(kernel, form))

@@ -12,6 +12,7 @@ from amble.kernels.solve.clusters import solve_by_clusters
 from amble.kernels.solve.frontal import Factors
 from amble.kernels.solve.iteration import iterate
 from amble.kernels.solve.ordering import order
+from amble.kernels.solve.peeling import solve_peeled
 from amble.kernels.solve.thin import ThinFactors
 from amble.markov.flows import Flows
 
@@ -81,6 +82,16 @@ def test_clusters_joined_by_a_tiny_link(left, link):
     assert solve_by_clusters(system, sources, left) == pytest.approx(
         eliminated(system, sources, left), rel=2e-9, abs=0
     )
+
+
+@sides
+def test_a_well_mixed_core_with_a_long_tail(left):
+    tail = sparse.diags_array([np.ones(1999), np.full(1999, 1.001)], offsets=[-1, 1])
+    weights = sparse.block_diag([tail, random_weights(1000, 8)]).tolil()
+    weights[0, 2005] = weights[2005, 0] = 1
+    system = system_of(weights)
+    sources = sources_for(system.size)
+    assert solve_peeled(system, sources, left, iterate) == pytest.approx(eliminated(system, sources, left), rel=2e-9)
 
 
 def test_a_large_chain_of_two_halves_balances_its_links():

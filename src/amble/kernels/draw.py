@@ -19,14 +19,15 @@ from amble.kernels.arrays import Array
 from amble.kernels.compiler import Kernel, helper
 from amble.kernels.table import Table
 from amble.kernels.threads import run_sized
-from amble.kernels.words import STRIDE, scramble, substream
+from amble.kernels.words import STRIDE, scramble
 
 UNITS = 1 << 32
 DECIDED_UNITS = UNITS - 2
 
-_HALF = np.uint64(32)
+_ONE, _THREE, _HALF = np.array([1, 3, 32], dtype=np.uint64)
 _LOW = np.uint64(UNITS - 1)
-_BLOCK = 1 << 19
+_BLOCK = 1 << 18
+_RUN = 256
 
 
 class Alias:
@@ -84,47 +85,85 @@ class Alias:
         # Eight-byte numbers are written by the kernel; anything else is looked up afterwards.
         direct = values.dtype.kind in "if" and values.itemsize == 8
         words = values.view(np.int64) if direct else np.arange(len(values))
-        drawn = np.empty(count, dtype=np.int64)
-        fill = partial(
-            _draw_block.sized(3 * count), self.cells, self.decided_units, words, np.uint64(bits(64))
-        )
-        blocks = [drawn[first : first + _BLOCK] for first in range(0, count, _BLOCK)]
-        jobs = [partial(fill, number, block) for number, block in enumerate(blocks)]
-        for block, undecided in zip(blocks, run_sized(jobs, "Drawing", count)):
-            for place in undecided:
-                block[place] = words[self.settle(0, bits)]
+        drawn, cells, columns = np.empty(count, dtype=np.int64), self.cells.ravel(), np.uint64(len(self.cells))
+        fill = partial(_draw_block.sized(count / 40 + 20), cells, self.decided_units, words)
+        seed, firsts = bits(64), range(0, count, _BLOCK)
+        streams = np.uint64(seed) + np.array(firsts, dtype=np.uint64) * STRIDE
+        jobs = [partial(fill, stream, drawn[first : first + _BLOCK]) for stream, first in zip(streams, firsts)]
+        found = run_sized(jobs, "Drawing", count)
+        irregular = np.array([first + i for first, places in zip(firsts, found) for i in places], dtype=np.uint64)
+        if len(irregular):
+            fair = ~_is_unfair(columns, _locate(columns, np.uint64(seed) + irregular * STRIDE)[2])
+            drawn[irregular[fair]] = words[[self.settle(0, bits) for _ in range(fair.sum())]]
+            drawn[irregular[~fair]] = self.draws(np.count_nonzero(~fair), words, bits)
         return drawn.view(values.dtype) if direct else values[drawn]
 
 
 @helper
+def _locate(count: Any, stream: Any) -> Any:
+    """The column among `count` and the unit that a stream's word lands on, and what is left of its high half."""
+    word = scramble(stream)
+    product = (word >> _HALF) * count
+    return product >> _HALF, word & _LOW, product & _LOW
+
+
+@helper
+def _is_unfair(count: Any, rest: Any) -> Any:
+    """Drawing again after such a word makes the columns exactly equally likely (Lemire, 2019).
+
+    It implies rest < count, which is quicker to test.
+    """
+    return rest < np.uint64(UNITS) % count
+
+
+@helper
+def _owner(cells: Any, column: Any, unit: Any) -> Any:
+    return cells[_THREE * column + _ONE + np.uint64(unit >= cells[_THREE * column])]
+
+
+@helper
 def draw(cells: Any, first: Any, count: Any, decided_units: Any, undecided: Any, stream: Any) -> Any:
-    """One draw from the `count` cells at `first`, and the stream after it. All numbers are uint64."""
+    """One draw from the `count` flat cells at `first`, and the stream after it. All numbers are uint64."""
     while True:
         stream += STRIDE
-        word = scramble(stream)
-        product = (word >> _HALF) * count
-        # Lemire's rejection makes the columns exactly equally likely.
-        if (product & _LOW) >= count or (product & _LOW) >= np.uint64(UNITS) % count:
-            break
-    cell, unit = first + (product >> _HALF), word & _LOW
-    if unit >= decided_units:
-        return undecided, stream
-    return np.uint64(cells[cell, np.uint64(1) + np.uint64(unit >= cells[cell, 0])]), stream
+        column, unit, rest = _locate(count, stream)
+        if rest >= count or not _is_unfair(count, rest):
+            return np.uint64(_owner(cells, first + column, unit)) if unit < decided_units else undecided, stream
 
 
 @Kernel
-def _draw_block(
-    cells: Array, decided_units: Any, values: Array, seed: Any, number: int, out: Array
-) -> list[int]:
-    stream, count = substream(seed, number), np.uint64(len(cells))
-    undecided = []
-    for place in range(len(out)):
-        target, stream = draw(cells, np.uint64(0), count, decided_units, count, stream)
-        if target == count:
-            undecided.append(place)
-        else:
-            out[place] = values[target]
-    return undecided
+def _draw_block(cells: Array, decided_units: Any, values: Array, stream: Any, out: Array) -> Any:
+    """Fills `out`, and returns the places whose draw was unfair or undecided."""
+    count, irregular = np.uint64(len(cells) // 3), [0][:0]
+    columns, units = np.empty(_RUN, np.uint32), np.empty(_RUN, np.uint32)
+    for first in range(0, len(out), _RUN):
+        # Short passes with one job each: the first runs on vectors, and the others overlap their cache misses.
+        run, suspects = out[first : first + _RUN], 0
+        for i in range(_RUN):
+            columns[i], units[i], rest = _locate(count, stream + np.uint64(i) * STRIDE)
+            suspects += (rest < count) | (units[i] >= decided_units)
+        for i in range(len(run) if suspects else 0):
+            if _is_irregular(count, decided_units, stream + np.uint64(i) * STRIDE):
+                irregular.append(first + i)
+        for i in range(_RUN):
+            columns[i] = _owner(cells, np.uint64(columns[i]), units[i])
+        for i in range(len(run)):
+            run[i] = values[columns[i]]
+        stream += np.uint64(_RUN) * STRIDE
+    return irregular
+
+
+@_draw_block.vectorised
+def _draw_block_at_once(cells: Array, decided_units: Any, values: Array, stream: Any, out: Array) -> Any:
+    count, streams = np.uint64(len(cells) // 3), stream + np.arange(len(out), dtype=np.uint64) * STRIDE
+    values.take(_owner(cells, *_locate(count, streams)[:2]), out=out)
+    return np.flatnonzero(_is_irregular(count, decided_units, streams))
+
+
+@helper
+def _is_irregular(count: Any, decided_units: Any, stream: Any) -> Any:
+    _, unit, rest = _locate(count, stream)
+    return _is_unfair(count, rest) | (unit >= decided_units)
 
 
 @Kernel

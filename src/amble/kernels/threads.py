@@ -1,14 +1,17 @@
 """Runs compiled calls on threads, so that they share the cores and Ctrl-C is heard meanwhile."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from queue import Empty, SimpleQueue
-from threading import Event, Thread
+from threading import Thread
 from typing import Any, TypeVar
 
 from amble.base.progress import progress
 
 Result = TypeVar("Result")
+
+_MANY_JOBS = 4
 
 
 def thread_count() -> int:
@@ -19,26 +22,34 @@ def thread_count() -> int:
 
 def run_all(jobs: Sequence[Callable[[], Result]], description: str) -> list[Result]:
     """The result of each job, in order. After an error or Ctrl-C, no further job starts."""
-    waiting = iter(list(enumerate(jobs)))
+    waiting = deque(enumerate(jobs))
     finished: SimpleQueue[tuple[int, Any, BaseException | None]] = SimpleQueue()
-    stopped = Event()
+
+    def run_next() -> bool:
+        try:
+            number, job = waiting.popleft()
+        except IndexError:
+            return False
+        try:
+            finished.put((number, job(), None))
+        except BaseException as error:
+            finished.put((number, None, error))
+        return True
 
     def work() -> None:
-        for number, job in waiting:
-            if stopped.is_set():
-                return
-            try:
-                finished.put((number, job(), None))
-            except BaseException as error:
-                finished.put((number, None, error))
+        while run_next():
+            pass
 
+    # Many jobs are short, and this thread takes its share. A few may be long, and it only listens for Ctrl-C.
+    joins_in = len(jobs) >= _MANY_JOBS
     results: dict[int, Result] = {}
     try:
-        # Daemons, since a compiled call cannot be interrupted and must not hold up the exit.
-        for _ in range(min(thread_count(), len(jobs))):
-            Thread(target=work, daemon=True).start()
+        for _ in range(min(thread_count() - joins_in, len(jobs))):
+            Thread(target=work, daemon=True).start()  # a compiled call cannot be stopped, and must not delay the exit
         with progress(description, len(jobs) if len(jobs) > 1 else None) as advance:
             while len(results) < len(jobs):
+                if joins_in and finished.empty():
+                    run_next()
                 try:
                     number, result, error = finished.get(timeout=0.2)
                 except Empty:
@@ -49,7 +60,7 @@ def run_all(jobs: Sequence[Callable[[], Result]], description: str) -> list[Resu
                 results[number] = result
                 advance(1)
     finally:
-        stopped.set()
+        waiting.clear()
     return [results[number] for number in range(len(jobs))]
 
 

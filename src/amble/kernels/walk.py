@@ -1,6 +1,5 @@
 """Random walks through a table, as one flat array of nodes."""
 
-import random
 from functools import partial
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from amble.base import limits
 from amble.base.errors import LimitError
 from amble.base.randomness import Bits
-from amble.kernels.arrays import Array, offsets_of, spans
+from amble.kernels.arrays import Array, mask_of, offsets_of
 from amble.kernels.compiler import INTERPRETED_WORK, Kernel
 from amble.kernels.draw import Alias, draw
 from amble.kernels.threads import run_sized
@@ -19,37 +18,57 @@ ENDLESS = 2**40
 """More steps than any walk is allowed."""
 
 _LANES = 16  # paths advanced in turn, so that their cache misses overlap
-_STOCK = 15  # successors drawn ahead for each node: with their count, one cache line
+_PIECES = 2 * _LANES
+_PILOT_STEPS = 4096
+_SPLIT_STEPS = 100_000
 _BLOCK_STEPS = 1 << 19
 _STEP_WORK = 5
 
 
 def walk(alias: Alias, starts: Array, steps: int, bits: Bits) -> tuple[Array, Array]:
     """A walk from each start, of `steps` steps or to a dead end: all their nodes, and each walk's offset."""
-    seed, steps, starts = np.uint64(bits(64)), min(steps, ENDLESS), starts.astype(np.int64, copy=False)
-    if alias.may_end:
-        lengths = _measure(alias, starts, steps, seed)
-    else:
+    if not alias.may_end:
         check_size(len(starts) * (steps + 1))
-        lengths = np.full(len(starts), steps + 1)
+        if 0 < len(starts) <= _LANES // 4 and steps > max(_SPLIT_STEPS, _PIECES * alias.undecided):
+            pieces = [piece for start in starts for piece in _walk_in_pieces(alias, start, steps, bits)]
+            return np.concatenate(pieces), np.arange(len(starts) + 1) * (steps + 1)
+    return _walk_each(alias, starts, steps, bits)
+
+
+def _walk_each(alias: Alias, starts: Array, steps: int, bits: Bits) -> tuple[Array, Array]:
+    seed, steps, starts = np.uint64(bits(64)), min(steps, ENDLESS), starts.astype(np.int64, copy=False)
+    lengths = _measure(alias, starts, steps, seed) if alias.may_end else np.full(len(starts), steps + 1)
     offsets = offsets_of(lengths)
     nodes = np.empty(offsets[-1], dtype=np.int32)
-    shared = alias.rows, alias.cells, alias.decided_units, seed
-    if not alias.may_end and len(starts) < _LANES // 2 and steps > 2 * _STOCK * alias.undecided:
-        alone = partial(_walk_alone.sized(_STEP_WORK * len(nodes)), *shared)
-        jobs = [
-            partial(alone, path, starts[path], row) for path, row in enumerate(nodes.reshape(len(starts), -1))
-        ]
-        lengths[:] = run_sized(jobs, "Simulating", len(nodes))
-    else:
-        together = partial(_walk_together.sized(_STEP_WORK * len(nodes)), *shared, starts, steps, len(nodes))
-        blocks = _blocks(len(starts), len(nodes))
-        run_sized(
-            [partial(together, *block, lengths, offsets, nodes) for block in blocks], "Simulating", len(nodes)
-        )
+    shared = alias.rows, alias.cells.ravel(), alias.decided_units, seed, starts, steps, len(nodes)
+    together = partial(_walk_together.sized(_STEP_WORK * len(nodes)), *shared)
+    jobs = [partial(together, *block, lengths, offsets, nodes) for block in _blocks(len(starts), len(nodes))]
+    run_sized(jobs, "Simulating", len(nodes))
     if (nodes[offsets[:-1] + lengths - 1] == alias.undecided).any():
-        return _resume(alias, nodes, offsets[:-1], lengths, steps, random.Random(bits(64)).getrandbits)
+        return _resume(alias, nodes, offsets, lengths, steps, bits)
     return nodes, offsets
+
+
+def _walk_in_pieces(alias: Alias, start: int, steps: int, bits: Bits) -> list[Array]:
+    """One long walk. Alone, it would wait for memory at every step, on one core.
+
+    So many pieces are walked at once, all from one hub, and each goes on until it is back there. By the strong
+    Markov property they join into one true walk. If a piece does not come back, the walk goes on from its end.
+    """
+    pilot = _walk_each(alias, np.array([start]), min(_PILOT_STEPS, steps), bits)[0]
+    visited, times = np.unique(pilot[len(pilot) // 2 :], return_counts=True)
+    hub, length = visited[times.argmax()], steps // _PIECES + 1
+    bodies = [pilot, *_walk_each(alias, np.full(_PIECES, hub), length, bits)[0].reshape(_PIECES, -1)]
+    homeward = alias.stopping_at(mask_of(hub, alias.undecided))
+    tails, offsets = _walk_each(homeward, np.array([body[-1] for body in bodies]), length, bits)
+    pieces, left = [pilot[:1]], steps
+    for body, tail in zip(bodies, np.split(tails, offsets[1:-1])):
+        for piece in (body[1:], tail[1:]):
+            pieces.append(piece[:left])
+            left -= len(pieces[-1])
+        if tail[-1] != hub:
+            return [*pieces, _walk_each(alias, tail[-1:], left, bits)[0][1:]]
+    return pieces
 
 
 def check_size(states: int) -> None:
@@ -69,7 +88,7 @@ def _blocks(paths: int, steps_in_all: int) -> list[tuple[int, int]]:
 def _measure(alias: Alias, starts: Array, steps: int, seed: Any) -> Array:
     """The walks' lengths, from a run that records nothing. Their streams then replay them."""
     lengths, nothing = np.zeros(len(starts), dtype=np.int64), np.empty(0, dtype=np.int32)
-    shared = alias.rows, alias.cells, alias.decided_units, seed, starts, steps
+    shared = alias.rows, alias.cells.ravel(), alias.decided_units, seed, starts, steps
     budget = min(INTERPRETED_WORK // _STEP_WORK, len(starts) * (steps + 1))
     trial = _walk_together.sized(_STEP_WORK * budget) if len(starts) <= budget else None
     if trial and trial(*shared, budget, 0, len(starts), lengths, lengths, nothing) <= budget:
@@ -87,18 +106,18 @@ def _measure(alias: Alias, starts: Array, steps: int, seed: Any) -> Array:
 
 
 def _resume(
-    alias: Alias, nodes: Array, firsts: Array, lengths: Array, steps: int, bits: Bits
+    alias: Alias, nodes: Array, offsets: Array, lengths: Array, steps: int, bits: Bits
 ) -> tuple[Array, Array]:
     """Settles the walks that stopped at an undecided draw, and takes them on from there."""
     pieces, lengths, copied = [], lengths.copy(), 0
-    for path in np.flatnonzero(nodes[firsts + lengths - 1] == alias.undecided):
-        last = firsts[path] + lengths[path] - 1
-        pieces += [nodes[spans(firsts[copied:path], lengths[copied:path])], nodes[firsts[path] : last]]
+    for path in np.flatnonzero(nodes[offsets[:-1] + lengths - 1] == alias.undecided):
+        last = offsets[path] + lengths[path] - 1
+        pieces.append(nodes[copied:last])
         start = np.array([alias.settle(nodes[last - 1], bits)], dtype=np.int64)
-        pieces.append(walk(alias, start, steps + 1 - int(lengths[path]), bits)[0])
+        pieces.append(_walk_each(alias, start, steps + 1 - int(lengths[path]), bits)[0])
         lengths[path] += len(pieces[-1]) - 1
-        copied = path + 1
-    pieces.append(nodes[spans(firsts[copied:], lengths[copied:])])
+        copied = offsets[path + 1]
+    pieces.append(nodes[copied:])
     return np.concatenate(pieces), offsets_of(lengths)
 
 
@@ -147,24 +166,3 @@ def _walk_together(
                 places[at] = place + 1
     return spent
 
-
-@Kernel
-def _walk_alone(
-    rows: Array, cells: Array, decided_units: Any, seed: Any, path: int, start: int, out: Array
-) -> int:
-    """One long walk, which would wait for memory at every step without a stock of successors drawn ahead."""
-    undecided, stream, node = np.uint64(len(rows) - 1), substream(seed, path), np.uint64(start)
-    stock = np.zeros((len(rows), _STOCK + 1), np.uint32)
-    for place in range(len(out)):
-        out[place] = node
-        left = np.uint64(stock[node, 0])
-        if left == 0:
-            first, count = np.uint64(rows[node, 0]), np.uint64(rows[node, 1])
-            if count == 0:
-                return place + 1
-            for slot in range(1, _STOCK + 1):
-                stock[node, slot], stream = draw(cells, first, count, decided_units, undecided, stream)
-            left = np.uint64(_STOCK)
-        stock[node, 0] = left - np.uint64(1)
-        node = np.uint64(stock[node, left])
-    return len(out)

@@ -13,12 +13,14 @@ from amble.kernels.solve.exact import solve_exactly
 from amble.kernels.solve.frontal import Factors
 from amble.kernels.solve.iteration import iterate
 from amble.kernels.solve.ordering import Ordering, order
+from amble.kernels.solve.peeling import solve_peeled
 from amble.kernels.solve.shape import is_well_mixed
 from amble.kernels.solve.system import System
 from amble.kernels.solve.thin import ThinFactors, TooMuchWork
 
 _ORDERABLE_WHEN_MIXED = 30_000
 _PIN_ATTEMPTS = 3
+_CHEAP_WORK = 10**11  # a few seconds of elimination
 
 
 def solve(system: System, sources: Array, *, left: bool) -> Array:
@@ -78,16 +80,23 @@ def returns(system: System) -> Array:
 
 
 def _solve_floats(system: System, sources: Array, left: bool) -> Array:
-    iterate_first = is_well_mixed(system.links) and (len(sources) < 8 or system.size > 8000)
-    ordering = None if iterate_first else _ordering(system)
-    if ordering is None:
-        for method in (iterate, solve_by_clusters):
-            with suppress(Unassured):
-                return method(system, sources, left)
-        ordering = _ordering(system) if iterate_first else None
-    if ordering is None:
+    well_mixed = is_well_mixed(system.links) and (len(sources) < 8 or system.size > 8000)
+    ordering = None if well_mixed else _ordering(system)
+    if ordering is None or ordering.work > _CHEAP_WORK * len(sources):
+        with suppress(Unassured):
+            return _solve_mixed(system, sources, left)
+        with suppress(Unassured):
+            return solve_peeled(system, sources, left, _solve_mixed)
+    if (ordering := _ordering(system) if well_mixed else ordering) is None:
         raise _beyond_reach(system, "mix too slowly for iteration and are too closely knit for elimination")
     return Factors(system, ordering).solve(sources, left)
+
+
+def _solve_mixed(system: System, sources: Array, left: bool) -> Array:
+    try:
+        return iterate(system, sources, left)
+    except Unassured:
+        return solve_by_clusters(system, sources, left)
 
 
 def _ordering(system: System) -> Ordering | None:

@@ -1,0 +1,53 @@
+"""Times amble beside a peer on the same work, and prints one row of the table."""
+
+import gc
+import statistics
+import sys
+import time
+
+ROUNDS = 7
+SECONDS_PER_SIDE = 4
+
+
+def timed(call):
+    """The median time of up to seven calls, and the last result. A slow call is its own warm-up."""
+    times, result = [], None
+    while len(times) < ROUNDS + 2 and (len(times) < 1 or sum(times[1:]) < SECONDS_PER_SIDE):
+        result = None
+        gc.collect()
+        began = time.perf_counter()
+        result = call()
+        times.append(time.perf_counter() - began)
+        if times[0] > 3 * SECONDS_PER_SIDE:
+            return times[0], result
+    return statistics.median(times[2:] or times[1:]), result
+
+
+def seconds(value):
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if value >= size:
+            return f"{value / size:,.0f} {unit}" if value >= 100 * size else f"{value / size:.3g} {unit}"
+    return f"{value * 1e9:.3g} ns"
+
+
+def wanted(work):
+    """Whether the command line, which may hold part of a row's name, selects this row."""
+    return all(word.lower() in work.lower() for word in sys.argv[1:])
+
+
+def report(work, peer, theirs, ours, ratio, target):
+    goal = "" if target is None else f"{target:g}x" + ("" if ratio >= target else " (missed)")
+    shown = f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.3g}"
+    print(f"| {work} | {peer} | {theirs} | {ours} | {shown}x | {goal} |", flush=True)
+
+
+def race(work, target, ours, peers, agree, per=1):
+    """`peers` maps names to calls, of which the fastest counts. `agree(ours, theirs)` checks the answers."""
+    if not wanted(work):
+        return
+    our_time, our_answer = timed(ours)
+    results = {name: timed(call) for name, call in peers.items()}
+    peer = min(results, key=lambda name: results[name][0])
+    their_time, their_answer = results[peer]
+    assert agree(our_answer, their_answer), f"amble and {peer} disagree on {work}"
+    report(work, peer, seconds(their_time / per), seconds(our_time / per), their_time / our_time, target)
