@@ -28,7 +28,9 @@ def game(work, target, move, start, faces, ends):
         return Discrete.empty() if state in ends else ours.map(lambda roll: move(state, roll))
 
     def by_icepool():
-        return icepool.mean_time_to_absorb(lambda state, roll: state if state in ends else move(state, roll), start, theirs)
+        return icepool.mean_time_to_absorb(
+            lambda state, roll: state if state in ends else move(state, roll), start, theirs
+        )
 
     def by_amble():
         return Markov(Discrete.certain(start), rule).explore().absorption_time(exact=True)[start]
@@ -38,7 +40,11 @@ def game(work, target, move, start, faces, ends):
 
 def storm_steps(weights, exact):
     """Storm's call for the expected steps from the last state to state 0, with its direct solver."""
-    number = (lambda top, bottom: stormpy.Rational(f"{top}/{bottom}")) if exact else (lambda top, bottom: top / bottom)
+    number = (
+        (lambda top, bottom: stormpy.Rational(f"{top}/{bottom}"))
+        if exact
+        else (lambda top, bottom: top / bottom)
+    )
     size, totals = weights.shape[0], weights.sum(axis=1)
     kind = stormpy.Rational if exact else float
     builder = storage.SparseMatrixBuilder[kind](size, size)
@@ -52,8 +58,8 @@ def storm_steps(weights, exact):
     model = storage.SparseDtmc[kind](storage.SparseModelComponents[kind](builder.build(), labels))
     formula = stormpy.parse_properties('T=? [F "end"]')[0]
     environment = stormpy.Environment()
-    environment.solver().set_linear_equation_solver_type(stormpy.environments.EquationSolverType.eigen)
-    return {"Storm": lambda: stormpy.model_checking(model, formula, environment=environment).at(size - 1)}
+    environment.solver().set_linear_equation_solver_type(stormpy.environments.EquationSolverType.EIGEN)
+    return {"Storm": lambda: stormpy.model_checking(model, formula, environment=environment)[size - 1].value}
 
 
 def grid_steps(work, target, side, exact):
@@ -68,7 +74,10 @@ def grid_steps(work, target, side, exact):
 
 
 def stationary(name, target, matrix, modes):
-    peers = {f"deeptime, {mode}": lambda mode=mode: stationary_distribution(matrix, mode=mode, check_inputs=False) for mode in modes}
+    peers = {
+        f"deeptime, {mode}": lambda mode=mode: stationary_distribution(matrix, mode=mode, check_inputs=False)
+        for mode in modes
+    }
     race(f"Stationary, {name}", target, lambda: Chain.from_matrix(matrix).stationary(), peers, close)
 
 

@@ -91,7 +91,9 @@ def test_a_well_mixed_core_with_a_long_tail(left):
     weights[0, 2005] = weights[2005, 0] = 1
     system = system_of(weights)
     sources = sources_for(system.size)
-    assert solve_peeled(system, sources, left, iterate) == pytest.approx(eliminated(system, sources, left), rel=2e-9)
+    assert solve_peeled(system, sources, left, iterate) == pytest.approx(
+        eliminated(system, sources, left), rel=2e-9
+    )
 
 
 def test_a_large_chain_of_two_halves_balances_its_links():

@@ -85,13 +85,21 @@ class Alias:
         # Eight-byte numbers are written by the kernel; anything else is looked up afterwards.
         direct = values.dtype.kind in "if" and values.itemsize == 8
         words = values.view(np.int64) if direct else np.arange(len(values))
-        drawn, cells, columns = np.empty(count, dtype=np.int64), self.cells.ravel(), np.uint64(len(self.cells))
+        drawn, cells, columns = (
+            np.empty(count, dtype=np.int64),
+            self.cells.ravel(),
+            np.uint64(len(self.cells)),
+        )
         fill = partial(_draw_block.sized(count / 40 + 20), cells, self.decided_units, words)
         seed, firsts = bits(64), range(0, count, _BLOCK)
         streams = np.uint64(seed) + np.array(firsts, dtype=np.uint64) * STRIDE
-        jobs = [partial(fill, stream, drawn[first : first + _BLOCK]) for stream, first in zip(streams, firsts)]
+        jobs = [
+            partial(fill, stream, drawn[first : first + _BLOCK]) for stream, first in zip(streams, firsts)
+        ]
         found = run_sized(jobs, "Drawing", count)
-        irregular = np.array([first + i for first, places in zip(firsts, found) for i in places], dtype=np.uint64)
+        irregular = np.array(
+            [first + i for first, places in zip(firsts, found) for i in places], dtype=np.uint64
+        )
         if len(irregular):
             fair = ~_is_unfair(columns, _locate(columns, np.uint64(seed) + irregular * STRIDE)[2])
             drawn[irregular[fair]] = words[[self.settle(0, bits) for _ in range(fair.sum())]]
@@ -128,7 +136,9 @@ def draw(cells: Any, first: Any, count: Any, decided_units: Any, undecided: Any,
         stream += STRIDE
         column, unit, rest = _locate(count, stream)
         if rest >= count or not _is_unfair(count, rest):
-            return np.uint64(_owner(cells, first + column, unit)) if unit < decided_units else undecided, stream
+            return np.uint64(
+                _owner(cells, first + column, unit)
+            ) if unit < decided_units else undecided, stream
 
 
 @Kernel

@@ -6,7 +6,11 @@ from typing import Any
 import numpy as np
 
 from amble.kernels.arrays import Array, mask_of
+from amble.kernels.compiler import Kernel
 from amble.kernels.table import Table
+
+_SWEPT_EDGES = 500_000
+_SWEEPS = 10
 
 
 class Graph:
@@ -51,7 +55,7 @@ class Graph:
         from scipy.sparse.csgraph import connected_components
 
         size = self.table.size
-        if len(self.table.targets) == size * size:
+        if self.table.is_full or self._is_plainly_irreducible():
             return np.zeros(size, dtype=np.int32)
         count, found = connected_components(self._forward, connection="strong")
         if count == 1:
@@ -59,6 +63,13 @@ class Graph:
         number = np.empty(count, dtype=np.int32)
         number[np.argsort(_first_members(found, count))] = np.arange(count)
         return np.asarray(number[found])
+
+    def _is_plainly_irreducible(self) -> bool:
+        """A shortcut for large, well-mixed graphs, on which the full search mostly waits for memory."""
+        table = self.table
+        if len(table.targets) < max(_SWEPT_EDGES, 5 * table.size):
+            return False
+        return bool(_sweep_both_ways.compiled(table.offsets.view(np.uint64), table.targets.view(np.uint32)))
 
     @cached_property
     def class_count(self) -> int:
@@ -94,6 +105,27 @@ class Graph:
         np.gcd.at(periods, self.classes[inner.sources], level[inner.targets] + 1 - level[inner.sources])
         periods[self.classes[self.table.degrees == 0]] = 1
         return periods
+
+
+@Kernel
+def _sweep_both_ways(offsets: Array, targets: Array) -> bool:
+    """Whether a few sweeps in node order show that node 0 reaches all nodes, and that all reach it."""
+    size = len(offsets) - 1
+    reached, followed, reaching = np.zeros(size, np.bool_), np.zeros(size, np.bool_), np.zeros(size, np.bool_)
+    reached[0], reaching[0], missing = True, True, 2 * size - 1
+    for _ in range(_SWEEPS):
+        for node in range(size):
+            if reached[node] and not followed[node]:
+                followed[node], missing = True, missing - 1
+                for edge in range(offsets[node], offsets[node + 1]):
+                    reached[targets[edge]] = True
+            if not reaching[node]:
+                for edge in range(offsets[node], offsets[node + 1]):
+                    reaching[node] |= reaching[targets[edge]]
+                missing -= int(reaching[node])
+        if missing == 0:
+            return True
+    return False
 
 
 def _first_members(classes: Array, count: int) -> Array:

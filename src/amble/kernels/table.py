@@ -51,6 +51,11 @@ class Table:
     def is_float(self) -> bool:
         return bool(self.weights.dtype.kind == "f")
 
+    @property
+    def is_full(self) -> bool:
+        """Whether every node leads to every node."""
+        return 0 < len(self.targets) == self.size**2
+
     @cached_property
     def degrees(self) -> Array:
         return np.diff(self.offsets)
@@ -66,7 +71,19 @@ class Table:
     @cached_property
     def chances(self) -> Array:
         """Each edge's probability as a float, which is 0 where it underflows."""
+        if self.is_full:
+            return np.asarray(
+                self.weights.reshape(self.size, self.size) / self.totals[:, None], dtype=np.float64
+            ).ravel()
         return np.asarray(self.weights / np.repeat(self.totals, self.degrees), dtype=np.float64)
+
+    @cached_property
+    def loops(self) -> Array:
+        """The edges from a node to itself."""
+        diagonal = np.arange(self.size) * (self.size + 1)
+        if self.is_full and (self.targets[diagonal] == np.arange(self.size)).all():
+            return diagonal
+        return np.flatnonzero(self.sources == self.targets)
 
     @cached_property
     def whole(self) -> "Table":
@@ -94,6 +111,15 @@ class Table:
         from scipy.sparse import csr_array
 
         return csr_array((values, self.targets, self.offsets.astype(np.int32)), shape=(self.size, self.size))
+
+    def operator(self, values: Array) -> Any:
+        """The same, but a plain array if the table is full and in order, since that multiplies far faster."""
+        if (
+            self.is_full
+            and (self.targets.reshape(self.size, -1) == np.arange(self.size, dtype=np.int32)).all()
+        ):
+            return values.reshape(self.size, self.size)
+        return self.sparse(values)
 
     def with_edges(self, kept: Array) -> "Table":
         """The same nodes, with only the edges of a mask."""

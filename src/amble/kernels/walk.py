@@ -165,4 +165,3 @@ def _walk_together(
                 nodes[at], streams[at] = draw(cells, first, count, decided_units, undecided, streams[at])
                 places[at] = place + 1
     return spent
-

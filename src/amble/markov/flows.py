@@ -56,7 +56,7 @@ class Flows:
 
     @cached_property
     def _transposed(self) -> Any:
-        return self.table.sparse(self.chances).T
+        return self.table.operator(self.chances).T
 
     def expected(self, by_edge: Array) -> Array:
         """For each node, the mean of a number on the edge that it takes."""

@@ -176,7 +176,8 @@ def _checked(labels: Labels, raw: Table, has_row: Array) -> Matrix:
             raise AmbleError(f"{error} See row {source}, column {target}.") from None
 
     if values.dtype.kind in "fiub":
-        if not (values.min(initial=0) >= 0 and values.max(initial=0) < np.inf):
+        least = values.min(initial=1)
+        if not (least >= 0 and values.max(initial=0) < np.inf):
             weight(int(np.argmin((values >= 0) & (values < np.inf))))
         if values.dtype.kind != "f":
             weights = whole_array(values.tolist() if values.dtype == np.uint64 else values)
@@ -186,9 +187,9 @@ def _checked(labels: Labels, raw: Table, has_row: Array) -> Matrix:
             weights = values.astype(np.float64, copy=False)
     else:
         whole, scale = over_common_denominator(map(weight, range(len(values))))
-        weights = whole_array(whole)
+        weights, least = whole_array(whole), min(whole, default=1)
     table = Table(raw.offsets, raw.targets, weights)
-    if not weights.all():
+    if not least:
         table = table.with_edges(weights != 0)
     with np.errstate(over="ignore"):
         overflows = table.is_float and table.totals.max() == np.inf

@@ -50,7 +50,8 @@ def balance(system: System, classes: Array) -> Array:
         source = numbers.full(system.size)
         source[pinned] = system.diagonal[pinned]
         try:
-            visits = solve(system.cut_before(pinned), source, left=True)
+            with system.cut_before(pinned) as excursion:
+                visits = solve(excursion, source, left=True)
         except Unassured as failure:
             if failure.estimate is None:
                 raise

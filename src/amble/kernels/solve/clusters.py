@@ -29,7 +29,7 @@ def heaviest(groups: Array, weights: Array) -> Array:
 
 def inflow_ratio(system: System) -> Array:
     """A cheap guess at which nodes paths spend most time in."""
-    return np.asarray(system.links.sparse(system.links.weights).T @ np.ones(system.size) / system.diagonal)
+    return np.asarray(system.operator.T @ np.ones(system.size) / system.diagonal)
 
 
 def solve_by_clusters(system: System, sources: Array, left: bool) -> Array:

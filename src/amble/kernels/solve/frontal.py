@@ -33,7 +33,7 @@ class Factors:
         self._neighbours = (fronts.offsets[:-1] - fronts.pivots[:-1])[fronts.of_position] + np.arange(
             1, size + 1
         )
-        self._offsets = offsets_of(ordering.counts)
+        self._offsets = offsets_of(fronts.offsets[1:][fronts.of_position] - self._neighbours)
         self._pivots, (self._onward, self._inward) = np.empty(size), np.empty((2, self._offsets[-1]))
         self._work = ordering.work
         # Each underflow moves a rate by at most the smallest float, and a row meets no more than this many.

@@ -5,6 +5,7 @@ residual r is wrong by at most max(|r| / g) v / c, entry by entry. How x and v w
 the bound. The residual is taken in double-double arithmetic, since the factor v / x can be large.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -27,7 +28,9 @@ _EPSILON = float(np.finfo(float).eps)
 def iterate(system: System, sources: Array, left: bool, tolerance: float = TOLERANCE) -> Array:
     """The solution for each row of `sources`, or Unassured."""
     with progress("Solving") as advance:
-        problem = _Problem(system, left, advance)
+        problem = (_DenseProblem if isinstance(system.operator, np.ndarray) else _Problem)(
+            system, left, advance
+        )
         return np.array([problem.solve(source, tolerance) for source in sources])
 
 
@@ -36,7 +39,7 @@ class _Problem:
         links = system.links
         self._system, self._left, self._advance = system, left, advance
         self._edges = links.offsets.view(np.uint64), links.targets.view(np.uint32), links.weights
-        self._matrix = links.sparse(links.weights).T if left else links.sparse(links.weights)
+        self._matrix = system.operator.T if left else system.operator
         self._inflow = np.ones(system.size)
 
     def solve(self, source: Array, tolerance: float) -> Array:
@@ -44,7 +47,7 @@ class _Problem:
             return source
         system = self._system
         x = self._restarted(source, tolerance / 4 / system.size) if self._left else None
-        if x is None or not (misfit := self._misfit(self._residual(source, x), x)) < tolerance:
+        if x is None or not (misfit := self._first_misfit(source, x)) < tolerance:
             return self._refined(source, self._smoothed(source, source / system.diagonal), tolerance)
         load = system.diagonal * (x + FLOOR)
         spread = self._restarted(load, 0.05 * (x @ system.leak) / load.sum())
@@ -76,6 +79,9 @@ class _Problem:
 
     def _residual(self, source: Array, x: Array) -> Array:
         return np.asarray(_residual.compiled(*self._edges, self._system.leak, source, x, self._left))
+
+    def _first_misfit(self, source: Array, x: Array) -> float:
+        return self._misfit(self._residual(source, x), x)
 
     def _misfit(self, residual: Array, x: Array) -> float:
         """The largest relative residual, with room for the rounding left in double-double."""
@@ -128,9 +134,7 @@ class _Problem:
         leaked = max(float(self._inflow @ (system.leak / system.diagonal)), FLOOR)
         tolerance = max(tolerance, 8 * _EPSILON)
         for sweep in range(_RESTART_SWEEPS):
-            change, leaked = _sweep.compiled(
-                *self._edges, system.diagonal, system.leak, share, leaked, self._inflow, x
-            )
+            change, leaked = self._sweep(share, leaked, x)
             self._advance(1)
             if change * min(1.0, 2 * change / before if sweep else 1) <= tolerance:
                 return np.asarray(x * (total / leaked))
@@ -138,6 +142,28 @@ class _Problem:
                 return np.asarray(x * (total / leaked)) if change < 1e-11 else None
             before = change
         return None
+
+    def _sweep(self, share: Array, entering: float, x: Array) -> Any:
+        system = self._system
+        return _sweep.compiled(*self._edges, system.diagonal, system.leak, share, entering, self._inflow, x)
+
+
+class _DenseProblem(_Problem):
+    """A full matrix mixes in a few steps, and BLAS takes those faster than a loop does."""
+
+    def _sweep(self, share: Array, entering: float, x: Array) -> Any:
+        before = x.copy()
+        x[:] = (self._inflow + share * entering) / self._system.diagonal
+        self._inflow = self._matrix @ x
+        return np.max(np.abs(x - before) / (x + FLOOR)), x @ self._system.leak
+
+    def _first_misfit(self, source: Array, x: Array) -> float:
+        """Plain floats will do, if the long sums are taken in blocks to keep their rounding small."""
+        rates, block = self._system.operator, math.isqrt(len(x))
+        inflow = sum(
+            x[first : first + block] @ rates[first : first + block] for first in range(0, len(x), block)
+        )
+        return self._misfit(source + inflow - self._system.diagonal * x, x) + _EPSILON * (block + 32)
 
 
 @helper

@@ -68,15 +68,17 @@ def order(links: Table) -> Ordering:
 
 
 def fronts_of(ordering: Ordering, rows: Array, columns: Array) -> Fronts:
-    """Groups positions whose neighbours are the same. `rows` and `columns` are the edges, by position."""
+    """Groups positions whose neighbours are nearly the same. `rows` and `columns` are the edges, by position."""
     parent, counts, size = ordering.parent, ordering.counts, len(ordering.parent)
-    opens = np.ones(size, dtype=bool)
-    opens[1:] = (parent[:-1] != np.arange(1, size)) | (counts[:-1] != counts[1:] + 1)
+    # Joining a position to the next pads it with zeros. A few are worth it, for fewer and larger blocks.
+    chained = parent[:-1] == np.arange(1, size)
+    waste = np.where(chained, (counts[1:] + 1 - counts[:-1]) / (0.15 * counts[:-1] + 4), 0)
+    opens = np.append(True, ~chained | (np.diff(np.cumsum(waste).astype(np.int64), prepend=0) > 0))
     of_position = np.cumsum(opens, dtype=np.int32) - np.int32(1)
     pivots = np.append(np.flatnonzero(opens), size)
     above = parent[pivots[1:] - 1]
     front_parent = np.where(above < 0, -1, of_position[above])
-    offsets = offsets_of(counts[pivots[:-1]] + 1)
+    offsets = offsets_of(counts[pivots[1:] - 1] + np.diff(pivots))
     collect = _collect_members.sized(len(rows) + offsets[-1])
     members = collect(
         np.minimum(rows, columns), np.maximum(rows, columns), of_position, front_parent, offsets

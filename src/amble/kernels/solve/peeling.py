@@ -24,7 +24,13 @@ def solve_peeled(
     while len(rounds) < _ROUNDS and (peeled := _cheap_and_apart(system.links, rng)).any():
         rates, pivots, kept = system.links.sparse(system.links.weights), system.diagonal[peeled], ~peeled
         inward, onward = rates[kept][:, peeled], rates[peeled][:, kept]
-        if min(inward.data.min(initial=1, where=inward.data > 0), onward.data.min(initial=1, where=onward.data > 0)) < _SAFE:
+        if (
+            min(
+                inward.data.min(initial=1, where=inward.data > 0),
+                onward.data.min(initial=1, where=onward.data > 0),
+            )
+            < _SAFE
+        ):
             raise Unassured
         shares = (inward / pivots).tocsr()
         rerouted = (rates[kept][:, kept] + shares @ onward).tocsr()

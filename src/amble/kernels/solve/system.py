@@ -1,12 +1,14 @@
 """The linear system of a set of nodes that paths sooner or later leave."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from amble.kernels.arithmetic import Arithmetic
+from amble.kernels.arithmetic import FLOAT, Arithmetic
 from amble.kernels.arrays import Array, run_sums
 from amble.kernels.table import Table
 
@@ -32,10 +34,8 @@ class System:
     @classmethod
     def inside(cls, table: Table, chances: Array, nodes: Array, numbers: Arithmetic) -> "System":
         """For the mask `nodes` of a table. All of a dead end's chance leaks."""
-        rates, loops = chances, np.flatnonzero(table.sources == table.targets)
-        if len(loops):
-            rates = chances.copy()
-            rates[loops] = numbers.full(1)[0]
+        rates = chances.copy()
+        rates[table.loops] = numbers.full(1)[0]
         leak = numbers.full(table.size)
         leak[table.degrees == 0] = numbers.full(1, 1)[0]
         return cls(Table(table.offsets, table.targets, rates), leak, numbers).within(nodes)
@@ -48,6 +48,11 @@ class System:
     def diagonal(self) -> Array:
         return np.asarray(self.leak + run_sums(self.links.weights, self.links.offsets))
 
+    @cached_property
+    def operator(self) -> Any:
+        """The rates as a matrix to multiply floats by."""
+        return self.links.operator(self.links.weights) if self.numbers is FLOAT else None
+
     def within(self, nodes: Array) -> "System":
         """The system of a subset: what went to the other nodes now leaks."""
         if nodes.all():
@@ -56,11 +61,17 @@ class System:
             self.links.within(nodes), self._leak_with(self._edges_into(~nodes))[nodes], self.numbers
         )
 
-    def cut_before(self, nodes: Array) -> "System":
-        """The same nodes, but a path leaks when it would enter one of the mask `nodes`."""
-        cut, rates = self._edges_into(nodes), self.links.weights.copy()
+    @contextmanager
+    def cut_before(self, nodes: Array) -> Iterator["System"]:
+        """The same nodes, but a path leaks when it would enter the mask `nodes`. It borrows this system's rates."""
+        cut, rates = self._edges_into(nodes), self.links.weights
+        changed, before = replace(self, leak=self._leak_with(cut)), rates[cut]
+        vars(changed).update(diagonal=self.diagonal, operator=self.operator)
         rates[cut] = self.numbers.full(1)[0]
-        return System(replace(self.links, weights=rates), self._leak_with(cut), self.numbers)
+        try:
+            yield changed
+        finally:
+            rates[cut] = before
 
     def discounted(self, kept: Any, lost: Any, dead_ends: Array) -> "System":
         """Each step goes on with the chance `kept`, and leaks with its complement, `lost`."""
@@ -68,7 +79,8 @@ class System:
         return System(replace(self.links, weights=self.links.weights * kept), leak, self.numbers)
 
     def _edges_into(self, nodes: Array) -> Array:
-        return np.flatnonzero(nodes.take(self.links.targets))
+        chosen, targets = np.flatnonzero(nodes).tolist(), self.links.targets
+        return np.flatnonzero(targets == chosen[0] if len(chosen) == 1 else nodes[targets])
 
     def _leak_with(self, edges: Array) -> Array:
         sources = np.searchsorted(self.links.offsets, edges, side="right") - 1
