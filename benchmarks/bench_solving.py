@@ -40,11 +40,7 @@ def game(work, target, move, start, faces, ends):
 
 def storm_steps(weights, exact):
     """Storm's call for the expected steps from the last state to state 0, with its direct solver."""
-    number = (
-        (lambda top, bottom: stormpy.Rational(f"{top}/{bottom}"))
-        if exact
-        else (lambda top, bottom: top / bottom)
-    )
+    number = (lambda top, bottom: stormpy.Rational(f"{top}/{bottom}")) if exact else (lambda top, bottom: top / bottom)
     size, totals = weights.shape[0], weights.sum(axis=1)
     kind = stormpy.Rational if exact else float
     builder = storage.SparseMatrixBuilder[kind](size, size)

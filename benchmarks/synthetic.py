@@ -30,9 +30,7 @@ def grid_weights(side):
     """Each cell leads to its neighbours, with weights from 1 to 9."""
     grid = sparse.kronsum(line_weights(side), line_weights(side)).tocsr()
     grid.eliminate_zeros()
-    return sparse.csr_array(
-        (np.random.default_rng(side).integers(1, 10, grid.nnz), grid.indices, grid.indptr)
-    )
+    return sparse.csr_array((np.random.default_rng(side).integers(1, 10, grid.nnz), grid.indices, grid.indptr))
 
 
 def absorbing_at_zero(weights):

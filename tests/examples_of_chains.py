@@ -31,9 +31,7 @@ def grid_weights(side, seed=0):
     line = sparse.diags_array([np.ones(side - 1)] * 2, offsets=[-1, 1])
     grid = sparse.kronsum(line, line).tocsr()
     grid.eliminate_zeros()
-    return sparse.csr_array(
-        (np.random.default_rng(seed).integers(1, 10, grid.nnz), grid.indices, grid.indptr)
-    )
+    return sparse.csr_array((np.random.default_rng(seed).integers(1, 10, grid.nnz), grid.indices, grid.indptr))
 
 
 def with_dead_ends(weights, states):

@@ -64,9 +64,7 @@ def gauss(matrix, right):
         pivot = next(r for r in range(i, len(rows)) if rows[r][i])
         rows[i], rows[pivot] = rows[pivot], rows[i]
         rows[i] = [x / rows[i][i] for x in rows[i]]
-        rows = [
-            row if r == i else [x - row[i] * y for x, y in zip(row, rows[i])] for r, row in enumerate(rows)
-        ]
+        rows = [row if r == i else [x - row[i] * y for x, y in zip(row, rows[i])] for r, row in enumerate(rows)]
     return [row[-1] for row in rows]
 
 
@@ -79,9 +77,7 @@ def reach(p):
 
 def solve_on(p, states, right):
     """x = right + P x on the given states, as a dict."""
-    return dict(
-        zip(states, gauss([[(i == j) - p[i][j] for j in states] for i in states], map(right, states)))
-    )
+    return dict(zip(states, gauss([[(i == j) - p[i][j] for j in states] for i in states], map(right, states))))
 
 
 def hitting_probability(p, targets):

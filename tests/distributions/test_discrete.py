@@ -49,9 +49,7 @@ def test_joint_bind_and_posterior_match_products_of_chances(prior, parts):
     joint = prior.joint(parts.__getitem__)
     assert chances(joint) == {pair: p / sum(raw.values()) for pair, p in raw.items()}
     assert prior.bind(parts.__getitem__) == joint.map(lambda pair: pair[1])
-    assert prior.posterior(parts.__getitem__, 2) == joint.filter(lambda pair: pair[1] == 2).map(
-        lambda pair: pair[0]
-    )
+    assert prior.posterior(parts.__getitem__, 2) == joint.filter(lambda pair: pair[1] == 2).map(lambda pair: pair[0])
 
 
 def test_each_part_of_a_mixture_gets_its_share():
@@ -59,9 +57,7 @@ def test_each_part_of_a_mixture_gets_its_share():
 
 
 def test_weights_merge_and_may_be_any_kind_of_number():
-    merged = Discrete(
-        [(None, 0.5), ((1, 2), Decimal("0.25")), (None, Fraction(1, 4)), ("no", 0), (3, np.int64(1))]
-    )
+    merged = Discrete([(None, 0.5), ((1, 2), Decimal("0.25")), (None, Fraction(1, 4)), ("no", 0), (3, np.int64(1))])
     assert merged.items() == [(None, 3), ((1, 2), 1), (3, 4)]
 
 
@@ -100,9 +96,7 @@ def test_the_empty_distribution():
 
 
 def test_a_rare_outcome_survives_bind():
-    assert Discrete({"rare": 1, "common": 10**8}).bind(Discrete.certain).probability("rare") == Fraction(
-        1, 10**8 + 1
-    )
+    assert Discrete({"rare": 1, "common": 10**8}).bind(Discrete.certain).probability("rare") == Fraction(1, 10**8 + 1)
 
 
 def test_tiny_likelihoods_do_not_underflow():

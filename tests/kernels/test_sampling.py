@@ -43,9 +43,7 @@ def test_undecided_draws_are_settled_exactly():
     assert_follows(drawn.tolist(), {0: 1 / 7, 1: 2 / 7, 2: 4 / 7})
 
 
-@pytest.mark.parametrize(
-    ("paths", "steps", "last_row"), [(1, 150, [1, 1, 1]), (30, 5, [1, 1, 1]), (60, 5, [0, 0, 0])]
-)
+@pytest.mark.parametrize(("paths", "steps", "last_row"), [(1, 150, [1, 1, 1]), (30, 5, [1, 1, 1]), (60, 5, [0, 0, 0])])
 def test_walks_go_on_exactly_after_an_undecided_draw(paths, steps, last_row):
     alias = Alias(Chain.from_counts([[1, 2, 4], [5, 0, 1], last_row]).table, decided_units=UNITS * 97 // 100)
     bits, after_zero = random.Random(1).getrandbits, Counter()
@@ -91,9 +89,7 @@ import amble, zlib
 chain = amble.fit([list("abracadabra")])
 print(zlib.crc32(chain.simulate(1000, 3000, rng=1).codes), zlib.crc32(chain.predict(["a"]).map(ord).samples(2**21, 1)))
 """
-    assert run(code, NUMBA_NUM_THREADS="1", PYTHONHASHSEED="1") == run(
-        code, NUMBA_NUM_THREADS="3", PYTHONHASHSEED="2"
-    )
+    assert run(code, NUMBA_NUM_THREADS="1", PYTHONHASHSEED="1") == run(code, NUMBA_NUM_THREADS="3", PYTHONHASHSEED="2")
 
 
 def test_a_small_job_never_imports_the_compiler():

@@ -63,11 +63,7 @@ def test_iteration_matches_elimination_in_every_entry(left, span):
 
 
 def halves(size, link):
-    weights = (
-        sparse.block_diag([random_weights(size, 8, 1), random_weights(size, 8, 2), [[0]]])
-        .astype(float)
-        .tolil()
-    )
+    weights = sparse.block_diag([random_weights(size, 8, 1), random_weights(size, 8, 2), [[0]]]).astype(float).tolil()
     weights[5, size + 5], weights[size + 9, 9], weights[size + 1, 2 * size] = link, 3 * link, link
     return weights
 
@@ -79,9 +75,7 @@ def test_clusters_joined_by_a_tiny_link(left, link):
     sources = sources_for(system.size)
     with pytest.raises(Unassured), np.errstate(all="ignore"):
         iterate(system, sources, left)
-    assert solve_by_clusters(system, sources, left) == pytest.approx(
-        eliminated(system, sources, left), rel=2e-9, abs=0
-    )
+    assert solve_by_clusters(system, sources, left) == pytest.approx(eliminated(system, sources, left), rel=2e-9, abs=0)
 
 
 @sides
@@ -91,9 +85,7 @@ def test_a_well_mixed_core_with_a_long_tail(left):
     weights[0, 2005] = weights[2005, 0] = 1
     system = system_of(weights)
     sources = sources_for(system.size)
-    assert solve_peeled(system, sources, left, iterate) == pytest.approx(
-        eliminated(system, sources, left), rel=2e-9
-    )
+    assert solve_peeled(system, sources, left, iterate) == pytest.approx(eliminated(system, sources, left), rel=2e-9)
 
 
 def test_a_large_chain_of_two_halves_balances_its_links():

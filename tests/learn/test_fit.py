@@ -19,9 +19,7 @@ def counted_slowly(data, order, weights):
     moves, openings, stops = Counter(), Counter(), Counter()
     for sequence, weight in zip(data, weights):
         for i in range(1, len(sequence)):
-            moves[tuple(sequence[max(0, i - order) : i]) if order > 1 else sequence[i - 1], sequence[i]] += (
-                weight
-            )
+            moves[tuple(sequence[max(0, i - order) : i]) if order > 1 else sequence[i - 1], sequence[i]] += weight
         for first, last in zip(sequence[:1], sequence[-1:]):
             openings[first] += weight
             stops[last] += weight

@@ -162,9 +162,7 @@ def test_a_long_path_keeps_a_positive_probability():
 def test_simulated_pairs_follow_the_chain(steps, paths):
     chain = weather()
     codes = chain.simulate(steps, paths, rng=1, start=Discrete(chain.stationary(exact=True))).codes
-    triples = codes.reshape(paths, -1)[:, : steps // 20 * 20].reshape(-1, 20)[
-        :, :3
-    ]  # far apart, so independent
+    triples = codes.reshape(paths, -1)[:, : steps // 20 * 20].reshape(-1, 20)[:, :3]  # far apart, so independent
     expected = all_paths(amble.Markov(Discrete(chain.stationary(exact=True)), chain.transition), 2)
     assert_follows(Counter(tuple("SCR"[code] for code in triple) for triple in triples.tolist()), expected)
 

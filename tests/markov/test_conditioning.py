@@ -29,9 +29,7 @@ def test_paths_to_a_given_ending(both_methods):
     chain = Chain.from_counts(
         {"a": {"a": 1, "b": 1, "lose": 2}, "b": {"a": 1, "win": 3}, "lose": {"lose": 1}}, initial="a"
     )
-    paths = {
-        path: p for path, p in all_paths(chain.restrict(lambda s: True), 14).items() if path[-1] == "win"
-    }
+    paths = {path: p for path, p in all_paths(chain.restrict(lambda s: True), 14).items() if path[-1] == "win"}
     drawn = [tuple(path) for path in chain.simulate(None, 60_000, rng=1, end=["win"]) if len(path) <= 15]
     assert_follows(drawn, given(paths, bool))
 

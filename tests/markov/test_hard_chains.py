@@ -44,9 +44,7 @@ def test_haddad_monmege_time():
 
 def test_two_pairs_joined_by_tiny_links():
     e = 1e-15
-    chain = Chain.from_matrix(
-        [[0.7, 0.3, 0, 0], [0.4, 0.6 - e, e, 0], [0, 0, 0.9, 0.1], [3 * e, 0, 0.7, 0.3 - 3 * e]]
-    )
+    chain = Chain.from_matrix([[0.7, 0.3, 0, 0], [0.4, 0.6 - e, e, 0], [0, 0, 0.9, 0.1], [3 * e, 0, 0.7, 0.3 - 3 * e]])
     assert chain.stationary()[0] == pytest.approx(0.26666667, abs=5e-9)
 
 
@@ -86,9 +84,7 @@ def test_the_identity_has_two_stationary_distributions():
 
 
 def test_a_long_tail_into_one_class():
-    rows = {1: {2: 0.7, 3: 0.3}, 2: {3: 1}, 3: {4: 1}, 4: {1: 1}, 10: {1: 1}} | {
-        i: {i + 1: 1} for i in range(5, 10)
-    }
+    rows = {1: {2: 0.7, 3: 0.3}, 2: {3: 1}, 3: {4: 1}, 4: {1: 1}, 10: {1: 1}} | {i: {i + 1: 1} for i in range(5, 10)}
     chain = Chain.from_matrix(rows)
     assert [(c.states, c.period) for c in chain.classes() if c.recurrent] == [((1, 2, 3, 4), 1)]
     assert [chain.stationary(exact=True)[i] * 37 for i in range(1, 6)] == [10, 7, 10, 10, 0]

@@ -26,9 +26,7 @@ def test_the_gambler():
 
 def test_an_endless_process_is_lazy_and_needs_no_list_of_states():
     assert len(list(islice(walker.sample(rng=1), 50))) == 50
-    assert walker.after(4, exact=True) == {
-        k: Fraction(math.comb(4, k // 2 + 2), 16) for k in (-4, -2, 0, 2, 4)
-    }
+    assert walker.after(4, exact=True) == {k: Fraction(math.comb(4, k // 2 + 2), 16) for k in (-4, -2, 0, 2, 4)}
     assert walker.simulate(7, paths=3, rng=1).lengths.tolist() == [8, 8, 8]
     assert walker.after(1, start=10) == {9: 0.5, 11: 0.5}
 
@@ -96,9 +94,7 @@ def test_a_users_distribution_gets_a_generator_and_may_give_vectors():
 
 def test_running_to_the_end():
     assert {path[-1] for path in gambler().simulate(None, 50, rng=1)} == {0, 10}
-    counter = Markov(
-        Discrete.certain(0), lambda n: Discrete.empty() if n < 0 else Discrete.uniform([n + 1, -1])
-    )
+    counter = Markov(Discrete.certain(0), lambda n: Discrete.empty() if n < 0 else Discrete.uniform([n + 1, -1]))
     assert {path[-1] for path in counter.simulate(None, 20, rng=1)} == {-1}
     with pytest.raises(AmbleError, match="never end"):
         fibonacci.simulate(None)

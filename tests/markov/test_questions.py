@@ -2,6 +2,7 @@
 
 import math
 from fractions import Fraction
+from itertools import pairwise
 
 import numpy as np
 import oracles
@@ -31,9 +32,7 @@ def test_hitting(weights, targets):
         targets & set(range(len(weights))),
     )
     mean, variance = oracles.hitting_moments(p, targets)
-    check(
-        lambda exact: chain.hitting_probability(targets, exact=exact), oracles.hitting_probability(p, targets)
-    )
+    check(lambda exact: chain.hitting_probability(targets, exact=exact), oracles.hitting_probability(p, targets))
     check(lambda exact: chain.hitting_time(targets, exact=exact), mean)
     assert chain.hitting_time_variance(targets, exact=True) == variance
     if max(map(max, weights)) < 10**32:
@@ -101,13 +100,11 @@ def test_time_n(weights, steps):
 def test_first_passage_and_rewards_match_listing_every_path(weights):
     chain, last = Chain.from_counts(weights, initial=0), len(weights) - 1
     paths, discount, by_time = all_paths(chain, 4), Fraction(9, 10), [1, 2, 0, 3, Fraction(1, 2)]
-    arrivals = {
-        t: sum(p for path, p in paths.items() if last in path and path.index(last) == t) for t in range(5)
-    }
+    arrivals = {t: sum(p for path, p in paths.items() if last in path and path.index(last) == t) for t in range(5)}
     check(lambda exact: chain.first_passage([last], 4, exact=exact), arrivals)
 
     def earned(path):
-        moves = [10 * (b - a) for a, b in zip(path, path[1:], strict=False)]
+        moves = [10 * (b - a) for a, b in pairwise(path)]
         return sum(discount**t * by_time[t] * (x - 1 + [*moves, 0][t]) for t, x in enumerate(path))
 
     options = {"transition_rewards": lambda a, b: 10 * (b - a), "time_weights": by_time}
@@ -121,9 +118,7 @@ def test_discounted_rewards(weights, discount):
     p = [[discount * x for x in row] for row in oracles.chances(weights)]
     expected = oracles.solve_on(p, range(len(p)), lambda i: i + 1)[0]
     chain = Chain.from_counts(weights, initial=0)
-    check(
-        lambda exact: {0: chain.expected_reward(lambda i: i + 1, None, discount, exact=exact)}, {0: expected}
-    )
+    check(lambda exact: {0: chain.expected_reward(lambda i: i + 1, None, discount, exact=exact)}, {0: expected})
 
 
 def test_endless_rewards():
@@ -179,15 +174,11 @@ def test_gap_and_mixing_time(weights):
     if gap > 0.01 and all(map(any, weights)):
         goal = chain.stationary().to_numpy()
         distances = (np.abs(np.linalg.matrix_power(p, t) - goal).sum(axis=1).max() / 2 for t in range(10_000))
-        assert chain.mixing_time(0.0123) == next(
-            t for t, distance in enumerate(distances) if distance <= 0.0123
-        )
+        assert chain.mixing_time(0.0123) == next(t for t, distance in enumerate(distances) if distance <= 0.0123)
 
 
 def test_the_gap_of_a_drifting_line_and_of_a_large_chain():
-    line = Markov(
-        Discrete.certain(0), lambda i: Discrete([(max(i - 1, 0), 9), (min(i + 1, 299), 1)])
-    ).explore()
+    line = Markov(Discrete.certain(0), lambda i: Discrete([(max(i - 1, 0), 9), (min(i + 1, 299), 1)])).explore()
     assert line.spectral_gap() == pytest.approx(1 - 0.6 * math.cos(math.pi / 300), abs=1e-10)
     cube = Markov(Discrete.certain(0), lambda i: Discrete.uniform([i] * 11 + [i ^ 1 << k for k in range(11)]))
     assert cube.explore().spectral_gap() == pytest.approx(1 / 11, abs=1e-9)
@@ -202,9 +193,7 @@ def test_reversal(weights, symmetric):
         shares, states = oracles.stationary_on(p, range(len(p))), range(len(p))
         backward = [[shares[j] * p[j][i] / shares[i] for j in states] for i in states]
         assert chain.reversed() == Chain.from_matrix(backward)
-        assert chain.reversed(exact=False).matrix().toarray() == pytest.approx(
-            np.array(backward, dtype=float)
-        )
+        assert chain.reversed(exact=False).matrix().toarray() == pytest.approx(np.array(backward, dtype=float))
         assert chain.is_reversible() == Chain.from_matrix(chain.matrix()).is_reversible() == (backward == p)
 
 
@@ -221,21 +210,13 @@ def test_order_two_speaks_of_states_and_of_histories():
     assert {len(history) for history in chain.states} == {2}
     assert chain.matrix().shape == (len(chain.states),) * 2
     for question in ("absorption", "visits", "long_run"):
-        assert getattr(chain, question)(exact=True) == getattr(flat, question)(exact=True).group(
-            lambda h: h[-1]
-        )
+        assert getattr(chain, question)(exact=True) == getattr(flat, question)(exact=True).group(lambda h: h[-1])
     assert (
-        chain.hitting_probability(["y"], exact=True)["b", "a"]
-        == chain.absorption(history=["b", "a"], exact=True)["y"]
+        chain.hitting_probability(["y"], exact=True)["b", "a"] == chain.absorption(history=["b", "a"], exact=True)["y"]
     )
     for state, effect in chain.removal_effects(["y"], exact=True).items():
-        rule = Markov(
-            chain.initial, lambda h, s=state: Discrete.empty() if h[-1] == s else chain.transition(h), 2
-        )
-        assert (
-            effect
-            == 1 - rule.explore().absorption(exact=True).get("y", 0) / chain.absorption(exact=True)["y"]
-        )
+        rule = Markov(chain.initial, lambda h, s=state: Discrete.empty() if h[-1] == s else chain.transition(h), 2)
+        assert effect == 1 - rule.explore().absorption(exact=True).get("y", 0) / chain.absorption(exact=True)["y"]
 
 
 def test_at_order_two_a_path_ends_on_entering_a_state_that_it_never_leaves():

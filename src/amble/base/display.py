@@ -56,6 +56,11 @@ def cell(value: object) -> str:
     return printable(value) if isinstance(value, str) else show(value)
 
 
+def counting(count: int, noun: str, plural: str = "") -> str:
+    """As in `1 path` and `1,200 paths`."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
 def excerpt(count: int, row: Callable[[int], Sequence[object]]) -> list[list[str]]:
     """The cells of `count` rows, or of the first and last few around a row of dots."""
     if count <= _MOST_ROWS:
@@ -65,13 +70,25 @@ def excerpt(count: int, row: Callable[[int], Sequence[object]]) -> list[list[str
     return [*rows[:half], ["..."] * len(rows[0]), *rows[half:]]
 
 
-def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Aligned columns: the first to the left, the others to the right."""
-    widths = [max(map(len, column)) for column in zip(header, *rows)]
+def text_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> str:
+    """Aligned columns: the first few to the left, the others to the right."""
+    lines = [[(text, _width(text)) for text in line] for line in (header, *rows)]
+    widths = [max(width for _, width in column) for column in zip(*lines)]
     return "\n".join(
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]).rstrip()
-        for line in (header, *rows)
+        "  ".join(
+            text + " " * (widest - width) if column < left else " " * (widest - width) + text
+            for column, ((text, width), widest) in enumerate(zip(line, widths))
+        ).rstrip()
+        for line in lines
     )
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def html_table(header: Sequence[str], rows: Sequence[Sequence[str]], caption: str) -> str:

@@ -32,11 +32,7 @@ def unknown_state(state: object, known: Iterable[object], where: str = "") -> Un
     candidates = list(islice(known, 20_000))
     spellings = {spelling(label): label for label in candidates}
     nearest = get_close_matches(spelling(state), spellings, n=1, cutoff=0.5)
-    hint = (
-        f"Did you mean {show(spellings[nearest[0]])}?"
-        if nearest
-        else f"The states are {listing(candidates)}."
-    )
+    hint = f"Did you mean {show(spellings[nearest[0]])}?" if nearest else f"The states are {listing(candidates)}."
     return UnknownStateError(f"Unknown state {show(state)}{f' in {where}' if where else ''}. {hint}")
 
 
@@ -44,6 +40,18 @@ def listing(values: Iterable[object], most: int = 6) -> str:
     """The first few values, for a message."""
     first = [show(value) for value in islice(values, most + 1)]
     return ", ".join(first[:most]) + (", ..." if len(first) > most else "") or "none"
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Names the install command where an optional part of amble is missing."""
+    from importlib.util import find_spec
+
+    if missing := [module for module in modules if find_spec(module) is None]:
+        raise ImportError(
+            f"This needs {' and '.join(missing)}, from amble's extra {extra}. "
+            f'Install it with: pip install "amble[{extra}]" (in a checkout: pip install ".[{extra}]")',
+            name="amble",
+        )
 
 
 def whole_number(value: Any, name: str, least: int = 0) -> int:

@@ -28,9 +28,7 @@ def as_fraction(value: Any, what: str = "A number") -> Fraction:
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, Decimal):
         if not value.is_finite() or abs(value.adjusted()) > _LARGEST_EXPONENT:
-            raise AmbleError(
-                f"{what} must be finite, with an exponent within {_LARGEST_EXPONENT:,}, not {value}."
-            )
+            raise AmbleError(f"{what} must be finite, with an exponent within {_LARGEST_EXPONENT:,}, not {value}.")
         return Fraction(value)
     if getattr(value, "dtype", None) == "bool":
         return Fraction(int(value))

@@ -22,9 +22,7 @@ class BulkSampler:
 
     def draws(self, count: int, bits: Bits) -> Array:
         if count > limits.SAMPLED_VALUES:
-            raise LimitError(
-                f"{count:,} draws pass the limit of {limits.SAMPLED_VALUES:,}. Draw them in batches."
-            )
+            raise LimitError(f"{count:,} draws pass the limit of {limits.SAMPLED_VALUES:,}. Draw them in batches.")
         return self._alias.draws(count, self._outcomes, bits)
 
 

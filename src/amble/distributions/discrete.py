@@ -14,6 +14,8 @@ from amble.base.display import excerpt, html_table, show, text_table
 from amble.base.errors import AmbleError, whole_number
 from amble.base.randomness import Rng, bit_source, unseeded_bits
 from amble.base.rationals import Number, as_weight, over_common_denominator
+from amble.distributions import dice, summaries
+from amble.distributions.sums import check_size
 
 if TYPE_CHECKING:
     from amble.distributions.bulk import BulkSampler
@@ -105,6 +107,18 @@ class Discrete(Generic[T]):
         """A mixture of (distribution, share) pairs: each part gets that share of the whole."""
         return Discrete(parts).bind(lambda part: part)
 
+    @staticmethod
+    def product(*parts: Discrete[Any]) -> Discrete[tuple[Any, ...]]:
+        """The tuples of one independent draw from each."""
+        if not all(isinstance(part, Discrete) for part in parts):
+            raise TypeError("product takes each Discrete as an argument. For a list, write product(*parts).")
+        return Discrete._of(dice.product_weights(parts))
+
+    @staticmethod
+    def urn(contents: Mapping[U, int] | Iterable[U], draws: int, *, ordered: bool = False) -> Discrete[tuple[U, ...]]:
+        """The hands drawn without replacement, each in the order of the urn or, if `ordered`, of the draws."""
+        return Discrete._of(dice.urn_weights(contents, draws, ordered))
+
     def support(self) -> list[T]:
         """The possible outcomes, in first-seen order."""
         return list(self._weights)
@@ -118,9 +132,9 @@ class Discrete(Generic[T]):
         """The sum of the weights; 0 for the empty distribution."""
         return self._total
 
-    def weight(self, outcome: object) -> int:
+    def weight(self, outcome: Any) -> int:
         """The outcome's weight, or 0."""
-        return self._weights.get(outcome, 0)  # type: ignore[call-overload,no-any-return]
+        return self._weights.get(outcome, 0)
 
     def probability(self, outcome: object) -> Fraction:
         """The outcome's weight over the total."""
@@ -128,9 +142,7 @@ class Discrete(Generic[T]):
 
     def probability_that(self, predicate: Callable[[T], object]) -> Fraction:
         """The chance that one draw passes the test."""
-        return Fraction(
-            sum(w for outcome, w in self._weights.items() if predicate(outcome)), self._total or 1
-        )
+        return Fraction(sum(w for outcome, w in self._weights.items() if predicate(outcome)), self._total or 1)
 
     def map(self, function: Callable[[T], U]) -> Discrete[U]:
         """The distribution of `function(outcome)`."""
@@ -147,9 +159,8 @@ class Discrete(Generic[T]):
     def joint(self, conditional: Callable[[T], Discrete[U]]) -> Discrete[tuple[T, U]]:
         """The pairs (x, y), with y drawn from `conditional(x)`. An x whose conditional is empty drops out."""
         branches = self._branches(conditional)
-        return Discrete._of(
-            {(x, y): scale * w for x, scale, part in branches for y, w in part._weights.items()}
-        )
+        check_size(sum(len(part) for _, _, part in branches), branches[0][1].bit_length() if branches else 0)
+        return Discrete._of({(x, y): scale * w for x, scale, part in branches for y, w in part._weights.items()})
 
     def bind(self, conditional: Callable[[T], Discrete[U]]) -> Discrete[U]:
         """The distribution of y, drawn from `conditional(x)`."""
@@ -179,6 +190,29 @@ class Discrete(Generic[T]):
                 parts.append((outcome, weight, part))
         common = math.lcm(*{part._total for _, _, part in parts})
         return [(outcome, weight * (common // part._total), part) for outcome, weight, part in parts]
+
+    # Operands are independent: `d6 + d6` is two dice, and `2 * d6` one die doubled.
+    __add__ = __radd__ = dice.add
+    __sub__, __rsub__ = dice.subtract, dice.subtract_from
+    __mul__ = __rmul__ = dice.multiply
+    __floordiv__, __rfloordiv__ = dice.divide, dice.divide_into
+    __neg__ = dice.negate
+    __lt__ = __le__ = __gt__ = __ge__ = dice.refuse_comparison
+    __array_ufunc__ = None  # a NumPy number on the left leaves the operation to this class
+    sum_of = dice.sum_of
+    reroll = dice.reroll
+    explode = dice.explode
+    marginal = dice.marginal
+
+    expectation = summaries.expectation
+    mean = summaries.mean
+    variance = summaries.variance
+    std = summaries.std
+    quantile = summaries.quantile
+    median = summaries.median
+    mode = summaries.mode
+    cdf = summaries.cdf
+    entropy = summaries.entropy
 
     def sample(self, rng: Rng = None) -> T:
         """One outcome, with exactly its chance."""

@@ -16,8 +16,4 @@ class Distribution(Protocol[T_co]):
 
 def is_distribution(value: object) -> bool:
     """Whether `value` can be sampled. A class cannot, nor a data frame, whose `sample` picks rows."""
-    return (
-        callable(getattr(value, "sample", None))
-        and not isinstance(value, type)
-        and not hasattr(value, "iloc")
-    )
+    return callable(getattr(value, "sample", None)) and not isinstance(value, type) and not hasattr(value, "iloc")

@@ -78,9 +78,7 @@ class _Wide(Arithmetic):
         floats = values.astype(np.float64)
         if np.isinf(floats).any():
             largest = max(map(abs, values.flat))
-            raise AmbleError(
-                f"The answer reaches {largest:.3e}, which is too large for a float. Use exact=True."
-            )
+            raise AmbleError(f"The answer reaches {largest:.3e}, which is too large for a float. Use exact=True.")
         return floats
 
 

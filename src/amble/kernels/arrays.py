@@ -49,7 +49,7 @@ def offsets_of(lengths: Array) -> Array:
 def spans(starts: Array, lengths: Array) -> Array:
     """The ranges from each start, of each length, end to end."""
     offsets = offsets_of(lengths)
-    return np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)
+    return np.asarray(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths))
 
 
 def run_sums(values: Array, offsets: Array) -> Array:

@@ -48,9 +48,7 @@ def _totals(keys: Array, weights: Array | None) -> tuple[Array, Array]:
     return order[runs[:-1]], np.diff(runs) if weights is None else run_sums(weights[order], runs)
 
 
-def _count_sorted(
-    codes: Array, offsets: Array, base: int, order: int, weights: Array | None
-) -> tuple[Array, Array]:
+def _count_sorted(codes: Array, offsets: Array, base: int, order: int, weights: Array | None) -> tuple[Array, Array]:
     digits = np.insert(codes.astype(np.int32, copy=False) + np.int32(1), np.repeat(offsets, order), 0)
     windows = np.lib.stride_tricks.sliding_window_view(digits, order + 1)
     keys = row_keys(windows.T, base)

@@ -67,17 +67,13 @@ class Alias:
     def settle(self, node: int, bits: Bits) -> int:
         """The target of an undecided draw from `node`."""
         targets, weights = self.table.row(node)
-        cuts, below_cut, above_cut = self.cells[
-            self.table.offsets[node] : self.table.offsets[node + 1]
-        ].T.tolist()
+        cuts, below_cut, above_cut = self.cells[self.table.offsets[node] : self.table.offsets[node + 1]].T.tolist()
         owned = dict.fromkeys(targets, 0)
         for cut, first, second in zip(cuts, below_cut, above_cut):
             owned[first] += cut
             owned[second] += int(self.decided_units) - cut
         total, units = sum(weights), len(targets) * UNITS
-        owed = list(
-            accumulate(weight * units - owned[target] * total for target, weight in zip(targets, weights))
-        )
+        owed = list(accumulate(weight * units - owned[target] * total for target, weight in zip(targets, weights)))
         return targets[bisect_right(owed, below(owed[-1], bits))]
 
     def draws(self, count: int, values: Array, bits: Bits) -> Array:
@@ -93,17 +89,13 @@ class Alias:
         fill = partial(_draw_block.sized(count / 40 + 20), cells, self.decided_units, words)
         seed, firsts = bits(64), range(0, count, _BLOCK)
         streams = np.uint64(seed) + np.array(firsts, dtype=np.uint64) * STRIDE
-        jobs = [
-            partial(fill, stream, drawn[first : first + _BLOCK]) for stream, first in zip(streams, firsts)
-        ]
+        jobs = [partial(fill, stream, drawn[first : first + _BLOCK]) for stream, first in zip(streams, firsts)]
         found = run_sized(jobs, "Drawing", count)
-        irregular = np.array(
-            [first + i for first, places in zip(firsts, found) for i in places], dtype=np.uint64
-        )
+        irregular = np.array([first + i for first, places in zip(firsts, found) for i in places], dtype=np.uint64)
         if len(irregular):
             fair = ~_is_unfair(columns, _locate(columns, np.uint64(seed) + irregular * STRIDE)[2])
             drawn[irregular[fair]] = words[[self.settle(0, bits) for _ in range(fair.sum())]]
-            drawn[irregular[~fair]] = self.draws(np.count_nonzero(~fair), words, bits)
+            drawn[irregular[~fair]] = self.draws(int((~fair).sum()), words, bits)
         return drawn.view(values.dtype) if direct else values[drawn]
 
 
@@ -136,9 +128,7 @@ def draw(cells: Any, first: Any, count: Any, decided_units: Any, undecided: Any,
         stream += STRIDE
         column, unit, rest = _locate(count, stream)
         if rest >= count or not _is_unfair(count, rest):
-            return np.uint64(
-                _owner(cells, first + column, unit)
-            ) if unit < decided_units else undecided, stream
+            return np.uint64(_owner(cells, first + column, unit)) if unit < decided_units else undecided, stream
 
 
 @Kernel

@@ -34,9 +34,7 @@ class Table:
     @classmethod
     def from_sorted_edges(cls, size: int, sources: Array, targets: Array, weights: Array) -> "Table":
         """From distinct edges in the order of their sources."""
-        return cls(
-            offsets_of(np.bincount(sources, minlength=size)), targets.astype(np.int32, copy=False), weights
-        )
+        return cls(offsets_of(np.bincount(sources, minlength=size)), targets.astype(np.int32, copy=False), weights)
 
     @classmethod
     def of_one_row(cls, weights: Array) -> "Table":
@@ -114,10 +112,7 @@ class Table:
 
     def operator(self, values: Array) -> Any:
         """The same, but a plain array if the table is full and in order, since that multiplies far faster."""
-        if (
-            self.is_full
-            and (self.targets.reshape(self.size, -1) == np.arange(self.size, dtype=np.int32)).all()
-        ):
+        if self.is_full and (self.targets.reshape(self.size, -1) == np.arange(self.size, dtype=np.int32)).all():
             return values.reshape(self.size, self.size)
         return self.sparse(values)
 
@@ -135,12 +130,3 @@ class Table:
             return self
         inner = self.with_edges(kept[self.sources] & kept[self.targets])
         return Table(offsets_of(inner.degrees[kept]), renumbering(kept)[inner.targets], inner.weights)
-
-    def held(self) -> "Table":
-        """The same table, with each dead end leading to itself."""
-        dead = np.flatnonzero(self.degrees == 0)
-        if not len(dead):
-            return self
-        places = self.offsets[dead]
-        targets, weights = np.insert(self.targets, places, dead), np.insert(self.weights, places, 1)
-        return Table(offsets_of(np.maximum(self.degrees, 1)), targets, weights)

@@ -45,9 +45,7 @@ def run_all(jobs: Sequence[Callable[[], Result]], description: str) -> list[Resu
     results: dict[int, Result] = {}
     try:
         for _ in range(min(thread_count() - joins_in, len(jobs))):
-            Thread(
-                target=work, daemon=True
-            ).start()  # a compiled call cannot be stopped, and must not delay the exit
+            Thread(target=work, daemon=True).start()  # a compiled call cannot be stopped, and must not delay the exit
         with progress(description, len(jobs) if len(jobs) > 1 else None) as advance:
             while len(results) < len(jobs):
                 if joins_in and finished.empty():

@@ -105,9 +105,7 @@ def _measure(alias: Alias, starts: Array, steps: int, seed: Any) -> Array:
     return lengths
 
 
-def _resume(
-    alias: Alias, nodes: Array, offsets: Array, lengths: Array, steps: int, bits: Bits
-) -> tuple[Array, Array]:
+def _resume(alias: Alias, nodes: Array, offsets: Array, lengths: Array, steps: int, bits: Bits) -> tuple[Array, Array]:
     """Settles the walks that stopped at an undecided draw, and takes them on from there."""
     pieces, lengths, copied = [], lengths.copy(), 0
     for path in np.flatnonzero(nodes[offsets[:-1] + lengths - 1] == alias.undecided):

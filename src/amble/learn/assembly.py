@@ -40,16 +40,12 @@ def tabulate(symbols: Labels, grams: Array, counts: Array, scale: int) -> Counts
     )
 
 
-def _number_histories(
-    symbols: Labels, grams: Array, opens: Array, stops: Array
-) -> tuple[Space, Array, Array]:
+def _number_histories(symbols: Labels, grams: Array, opens: Array, stops: Array) -> tuple[Space, Array, Array]:
     """The nodes, and the one that each gram leaves and enters. Those of openings and stops are partly void."""
     changes = np.ones(len(grams), dtype=bool)
     changes[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in grams.T[:-1]])
     changes &= ~opens
-    histories = np.concatenate(
-        [grams.compress(changes, axis=0)[:, :-1], grams.compress(~stops, axis=0)[:, 1:]]
-    )
+    histories = np.concatenate([grams.compress(changes, axis=0)[:, :-1], grams.compress(~stops, axis=0)[:, 1:]])
     node, examples = ranks(row_keys(histories.T, len(symbols) + 1))
     targets = np.zeros(len(grams), dtype=np.int32)
     targets[~stops] = node[np.count_nonzero(changes) :]
@@ -75,9 +71,7 @@ def grams_of(counts: Counts) -> tuple[Array, Array, int]:
     return np.concatenate(grams), joined(amounts), scale
 
 
-def assemble(
-    states: list[Any], grams: Array, counts: Array, scale: int, end: Any, smoothing: Fraction
-) -> Chain[Any]:
+def assemble(states: list[Any], grams: Array, counts: Array, scale: int, end: Any, smoothing: Fraction) -> Chain[Any]:
     """The chain of distinct, ascending grams."""
     if end is not None:
         states, grams, counts = _send_stops_to(end, states, grams, counts)
@@ -94,9 +88,7 @@ def assemble(
     return Chain(raw.space, table, Start.by_node(raw.opened), raw)
 
 
-def _send_stops_to(
-    end: Any, states: list[Any], grams: Array, counts: Array
-) -> tuple[list[Any], Array, Array]:
+def _send_stops_to(end: Any, states: list[Any], grams: Array, counts: Array) -> tuple[list[Any], Array, Array]:
     """Turns each stop at a state that is left elsewhere into a move to `end`, and a stop there."""
     stops = grams[:, -1] == 0
     is_left = mask_of(grams[~stops, -2], len(states) + 2)

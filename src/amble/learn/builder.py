@@ -39,45 +39,43 @@ class MarkovBuilder(Generic[T]):
     def from_counts(counts: Counts) -> MarkovBuilder[Any]:
         """A builder that goes on from the counts of a chain."""
         builder: MarkovBuilder[Any] = MarkovBuilder(counts.space.order)
-        builder._add_part(counts.space.symbols, *grams_of(counts))
+        builder.declare(counts.space.symbols)
+        builder.add_grams(counts.space.symbols, *grams_of(counts))
         return builder
+
+    def declare(self, states: Iterable[T]) -> None:
+        """Lists states before they are counted, so that the chain has them in this order."""
+        for state in states:
+            self._digits.setdefault(state, len(self._digits) + 1)
 
     def add_initial(self, state: T, weight: Number = 1) -> None:
         """Counts one sequence as opening with this state."""
-        self._add_grams([state], weight, opens=True, stops=False)
+        self._add_states([state], weight, opens=True, stops=False)
 
     def add_transition(self, source: Any, target: T, weight: Number = 1) -> None:
         """Counts one move. At order n, `source` is a tuple of the last n states, or of fewer after an opening."""
         history = [source] if self.order == 1 else as_sequence(source, "the source at this order")
         if not 0 < len(history) <= self.order:
-            raise AmbleError(
-                f"A history at order {self.order} has 1 to {self.order} states, unlike {show(source)}."
-            )
-        self._add_grams([*history, target], weight, opens=False, stops=False)
+            raise AmbleError(f"A history at order {self.order} has 1 to {self.order} states, unlike {show(source)}.")
+        self._add_states([*history, target], weight, opens=False, stops=False)
 
     def add_sequence(self, sequence: Iterable[T], weight: Number = 1) -> None:
         """Counts a sequence's opening, its transitions and its stop."""
         if isinstance(sequence, list | tuple) and len(sequence) < _SHORT_SEQUENCE:
-            self._add_grams(sequence, weight, opens=True, stops=True)
+            self._add_states(sequence, weight, opens=True, stops=True)
         else:
             if isinstance(sequence, str):
-                raise AmbleError(
-                    f"A string is not a sequence of states. Write list({show(sequence)}) or .split()."
-                )
+                raise AmbleError(f"A string is not a sequence of states. Write list({show(sequence)}) or .split().")
             self.add_sequences([sequence], None if weight == 1 else [weight])
 
-    def add_sequences(
-        self, sequences: Iterable[Iterable[T]], weights: Iterable[Number] | None = None
-    ) -> None:
+    def add_sequences(self, sequences: Iterable[Iterable[T]], weights: Iterable[Number] | None = None) -> None:
         """Counts many sequences at once, each as often as its weight says."""
         paths = Paths.of(sequences)
         given = paths.weights if weights is None else weights
-        whole, scale = (None, 1) if given is None else _whole_weights(given, len(paths))
+        whole, scale = (None, 1) if given is None else whole_weights(given, len(paths))
         if len(paths.codes):
-            for grams, counts in count_grams(
-                paths.codes, paths.offsets, len(paths.labels), self.order, whole
-            ):
-                self._add_part(paths.labels, grams, counts, scale)
+            for grams, counts in count_grams(paths.codes, paths.offsets, len(paths.labels), self.order, whole):
+                self.add_grams(paths.labels, grams, counts, scale)
 
     def update(self, other: MarkovBuilder[T], weight: Number = 1) -> None:
         """Adds another builder's counts, times a weight."""
@@ -85,7 +83,7 @@ class MarkovBuilder(Generic[T]):
             raise AmbleError(f"Counts of order {self.order} and of order {other.order} cannot be added.")
         share, (grams, counts) = as_weight(weight, "A weight"), other._merged()
         if share:
-            self._add_part(
+            self.add_grams(
                 Labels(list(other._digits)),
                 grams,
                 scaled(counts, share.numerator),
@@ -103,17 +101,18 @@ class MarkovBuilder(Generic[T]):
     @property
     def counts(self) -> Counts:
         """What has been counted so far."""
-        grams, counts = self._merged()
-        return tabulate(Labels(list(self._digits)), grams, counts, self._scale)
+        return tabulate(*self.grams())
+
+    def grams(self) -> tuple[Labels, Array, Array, int]:
+        """The same, in the form that `add_grams` takes."""
+        return Labels(list(self._digits)), *self._merged(), self._scale
 
     def build(self, end: Any = None, smoothing: Number = 0) -> Chain[T]:
         """The chain of the counts so far. `end` names a new state for the sequences that stop early."""
         grams, counts = self._merged()
         if not len(grams):
             raise AmbleError("Nothing has been counted, so there is no chain to build. Add a sequence first.")
-        return assemble(
-            list(self._digits), grams, counts, self._scale, end, as_weight(smoothing, "smoothing")
-        )
+        return assemble(list(self._digits), grams, counts, self._scale, end, as_weight(smoothing, "smoothing"))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MarkovBuilder):
@@ -123,32 +122,27 @@ class MarkovBuilder(Generic[T]):
     def __repr__(self) -> str:
         return f"<MarkovBuilder of order {self.order}: {len(self._digits):,} states>"
 
-    def _add_grams(self, states: Iterable[Any], weight: Number, *, opens: bool, stops: bool) -> None:
+    def _add_states(self, states: Iterable[Any], weight: Number, *, opens: bool, stops: bool) -> None:
         amount = weight if type(weight) is int and weight >= 0 else as_weight(weight, "A weight")
         known, states = self._digits, list(states)
         if not amount or not states:
             return
         # Every new state is checked before any is kept, so that a refused call changes nothing.
-        new = [
-            state.item() if isinstance(state, np.generic) else state for state in states if state not in known
-        ]
+        new = [state.item() if isinstance(state, np.generic) else state for state in states if state not in known]
         if new and any(map(is_missing, new)):
             raise AmbleError(f"A missing value cannot be a state: {show(states)}. Split the sequence there.")
-        for state in new:
-            known.setdefault(state, len(known) + 1)
+        self.declare(new)
         digits = (*[0] * self.order, *map(known.__getitem__, states), *[0] * stops)
         for first in range(0 if opens else len(states) - 1, len(states) + stops):
             gram = digits[first : first + self.order + 1]
             self._single[gram] = self._single.get(gram, 0) + amount
 
-    def _add_part(self, labels: Labels, grams: Array, counts: Array, scale: int) -> None:
-        """Adds grams whose digit d means `labels[d - 1]`."""
+    def add_grams(self, labels: Labels, grams: Array, counts: Array, scale: int) -> None:
+        """Adds counted grams, as `kernels.count` defines them, whose digit d means `labels[d - 1]`."""
         used = mask_of(grams.ravel(), len(labels) + 1)[1:]
         known, digits = self._digits, np.zeros(len(labels) + 1, dtype=np.int32)
         digits[1:][used] = [known.setdefault(state, len(known) + 1) for state in labels.subset(used)]
-        self._append(
-            grams if np.array_equal(digits, np.arange(len(digits))) else digits[grams], counts, scale
-        )
+        self._append(grams if np.array_equal(digits, np.arange(len(digits))) else digits[grams], counts, scale)
 
     def _append(self, grams: Array, counts: Array, scale: int) -> None:
         common = math.lcm(self._scale, scale)
@@ -174,7 +168,7 @@ class MarkovBuilder(Generic[T]):
         return self._parts[0]
 
 
-def _whole_weights(weights: Iterable[Any], sequences: int) -> tuple[Array, int]:
+def whole_weights(weights: Iterable[Any], sequences: int) -> tuple[Array, int]:
     """The weights times a scale that makes them whole, and that scale."""
     given: Any = np.asarray(weights) if hasattr(weights, "__array__") else list(weights)
     if len(given) != sequences:

@@ -36,9 +36,7 @@ def fit(
 def fit_counted(builder: MarkovBuilder[T], end: Any, censored: bool, smoothing: Number) -> Chain[T]:
     """The same, for sequences that a builder has counted."""
     if end is not None and censored:
-        raise AmbleError(
-            "Give end or censored, not both: a sequence that stops early either left or was cut off."
-        )
+        raise AmbleError("Give end or censored, not both: a sequence that stops early either left or was cut off.")
     chain = builder.build(end, smoothing)
     if end is None and not censored:
         _refuse_unexplained_stops(chain)

@@ -42,9 +42,7 @@ class Product:
         kind, stage_count = automaton.kinds[last], len(automaton.moves)
         if stage_count * base.size > limits.CONDITIONED_CELLS:
             raise _too_large()
-        arises = np.zeros(
-            automaton.moves.shape, dtype=bool
-        )  # after a symbol of each kind, only some stages do
+        arises = np.zeros(automaton.moves.shape, dtype=bool)  # after a symbol of each kind, only some stages do
         arises[automaton.moves, np.arange(automaton.moves.shape[1])] = True
         exists = arises[:, kind]
         number = renumbering(exists.ravel()).reshape(exists.shape)
@@ -59,9 +57,7 @@ class Product:
         firsts = number[automaton.moves[automaton.first, kind[start.nodes]], start.nodes]
         opening[firsts] = FLOAT.ratios(start.weights, int(start.weights.sum()))
         accepting, graph = automaton.accepting[stages], Graph(whole)
-        kept = graph.reachable(mask_of(firsts, whole.size)) & graph.reaching(
-            accepting & (final | conditions.cut_off)
-        )
+        kept = graph.reachable(mask_of(firsts, whole.size)) & graph.reaching(accepting & (final | conditions.cut_off))
         self.table, self.nodes, self.opening = whole.within(kept), nodes[kept], opening[kept]
         self.lost = run_sums(whole.weights * ~kept[targets], whole.offsets)[kept]
         self.final, self.accepting, self.starts = (
@@ -70,9 +66,7 @@ class Product:
             mask_of(firsts, whole.size)[kept],
         )
         self.costs = (
-            np.ones(self.table.size)
-            if conditions.costs is None
-            else conditions.costs[last[self.nodes]].astype(float)
+            np.ones(self.table.size) if conditions.costs is None else conditions.costs[last[self.nodes]].astype(float)
         )
 
 
@@ -83,9 +77,7 @@ class Backward:
         self._product = product = Product(chain, start, conditions)
         self._conditions, most = conditions, conditions.most_steps
         if conditions.costs is not None:
-            affordable = (
-                conditions.budget // max(1, int(product.costs[~product.final].min(initial=2**31))) + 1
-            )
+            affordable = conditions.budget // max(1, int(product.costs[~product.final].min(initial=2**31))) + 1
             most = affordable if most is None else min(most, affordable)
         cells = product.table.size + 1000  # a layer has its overhead too
         if most is not None and most * cells > limits.CONDITIONED_CELLS and not conditions.cut_off:
@@ -145,15 +137,11 @@ class Backward:
     def _unlimited(self) -> Alias:
         """The conditioned chain past the last layer, where time no longer matters."""
         table = self._product.table
-        weights = (
-            table.weights * (np.exp(-self._tilt * self._product.costs) * self._layers[-1])[table.targets]
-        )
+        weights = table.weights * (np.exp(-self._tilt * self._product.costs) * self._layers[-1])[table.targets]
         return Alias(replace(table, weights=weights).with_edges(weights > 0))
 
     def _ending_at(self, time: int) -> Array:
-        return np.asarray(
-            self._product.final & self._product.accepting & (time >= self._conditions.least_steps)
-        )
+        return np.asarray(self._product.final & self._product.accepting & (time >= self._conditions.least_steps))
 
     def _accepted_at_horizon(self) -> Array:
         return self._product.accepting if self._conditions.cut_off else self._ending_at(self._horizon)

@@ -26,11 +26,11 @@ from amble.markov import (
     removal,
     reversal,
     rewards,
+    rows,
     sampling,
     structure,
     views,
 )
-from amble.markov import rows
 from amble.markov.counts import Counts
 from amble.markov.flows import ask
 from amble.markov.matrices import Matrix, read_matrix
@@ -61,9 +61,7 @@ class Chain(Markov[T]):
     structure and the answers for every start speak of full histories, and all else of single states.
     """
 
-    def __init__(
-        self, space: Space, table: Table, opening: Start | None = None, counts: Counts | None = None
-    ) -> None:
+    def __init__(self, space: Space, table: Table, opening: Start | None = None, counts: Counts | None = None) -> None:
         self.space, self.table, self.opening, self.counts = space, table, opening, counts
         self._order = space.order
 
@@ -143,12 +141,10 @@ class Chain(Markov[T]):
             self, resolve(self, start, history), steps, whole_number(paths, "paths"), rng, end, through
         )
 
-    def _rule(self, state: Any) -> Discrete[T]:  # type: ignore[override]
+    def _rule(self, state: Any) -> Discrete[T]:
         return self.transition(state)
 
-    def _factors(
-        self, path: Iterable[T], start: Any, history: History, exact: bool
-    ) -> list[tuple[Fraction, int]]:
+    def _factors(self, path: Iterable[T], start: Any, history: History, exact: bool) -> list[tuple[Fraction, int]]:
         return rows.path_factors(self, resolve(self, start, history), path, exact)
 
     # Structure
@@ -181,16 +177,12 @@ class Chain(Markov[T]):
 
     # From a start
 
-    def after(
-        self, steps: int, *, start: Any = UNSET, history: History = None, exact: bool = False
-    ) -> StateMap[T]:
+    def after(self, steps: int, *, start: Any = UNSET, history: History = None, exact: bool = False) -> StateMap[T]:
         """Where the chain is after so many steps. An ended path stays where it ended."""
         origin, steps = resolve(self, start, history), whole_number(steps, "steps")
         return ask(self, horizon.after, exact, origin, steps)
 
-    def forecast(
-        self, steps: int, *, start: Any = UNSET, history: History = None, exact: bool = False
-    ) -> Forecast[T]:
+    def forecast(self, steps: int, *, start: Any = UNSET, history: History = None, exact: bool = False) -> Forecast[T]:
         """The same at each time from 0 to `steps`."""
         return ask(self, horizon.forecast, exact, resolve(self, start, history), whole_number(steps, "steps"))
 
@@ -245,7 +237,7 @@ class Chain(Markov[T]):
     def removal_effects(
         self, targets: Targets, *, start: Any = UNSET, history: History = None, exact: bool = False
     ) -> StateMap[T]:
-        """For each other state, the share of the chance of reaching the targets that is lost if paths through it fail."""
+        """For each other state, the share of the chance to reach the targets that is lost if paths through it fail."""
         chosen = self.space.symbols.mask(targets, "targets")
         return ask(self, removal.removal_effects, exact, resolve(self, start, history), chosen)
 
@@ -355,6 +347,4 @@ def of_matrix(matrix: Matrix, initial: Any, *, counted: bool) -> Chain[Any]:
     """The chain of a checked matrix. `initial` is a state, a Discrete, a mapping or None."""
     space = Space(matrix.labels)
     opening = None if initial is None else from_states(space, initial, "initial")
-    return Chain(
-        space, matrix.table, opening, Counts(space, matrix.table, scale=matrix.scale) if counted else None
-    )
+    return Chain(space, matrix.table, opening, Counts(space, matrix.table, scale=matrix.scale) if counted else None)

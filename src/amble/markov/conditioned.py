@@ -51,7 +51,7 @@ class Conditioned:
 
     def draw(self, count: int) -> Paths[Any]:
         """`count` independent paths."""
-        parts, found, fruitless = [], 0, 0
+        parts, found, fruitless = list[Paths[Any]](), 0, 0
         with progress("Searching", count) as advance:
             while found < count or not parts:
                 nodes, offsets, kept = self._batch(count - found)
@@ -63,9 +63,7 @@ class Conditioned:
                     self._steps + len(nodes),
                 )
                 parts.append(
-                    Paths(self._chain.space.symbols, codes, offsets).take(
-                        np.flatnonzero(kept)[: count - found]
-                    )
+                    Paths(self._chain.space.symbols, codes, offsets).take(np.flatnonzero(kept)[: count - found])
                 )
                 found, fruitless = found + len(parts[-1]), 0 if kept.any() else fruitless + len(nodes)
                 advance(len(parts[-1]))
@@ -87,9 +85,7 @@ class Conditioned:
         if self._backward is None and self._asked and not self._rejection_pays(self._steps + needed * length):
             self._backward = self._conditioned_chain()
             self._tried, self._kept, self._steps, needed = 0, 0, 0, wanted
-        size = (
-            wanted if not self._asked else int(min(needed * 1.1 + 4, max(_LARGEST_BATCH_STEPS / length, 1)))
-        )
+        size = wanted if not self._asked else int(min(needed * 1.1 + 4, max(_LARGEST_BATCH_STEPS / length, 1)))
         if self._backward:
             return self._backward.draw(size, self._rng)
         bits, most = bit_source(self._rng), conditions.most_steps
@@ -107,7 +103,7 @@ class Conditioned:
         if backward.is_possible():
             return backward
         culprits = list(self._asked)
-        for name in reversed(self._asked):  # drop each condition that is not needed for the clash
+        for name in culprits[::-1]:  # drop each condition that is not needed for the clash
             fewer = [other for other in culprits if other != name]
             if fewer and not Backward(self._chain, self._start, self._with(fewer)).is_possible():
                 culprits = fewer

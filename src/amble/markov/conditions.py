@@ -43,9 +43,7 @@ class Conditions:
         if self.through or self.end:
             automaton = self.automaton
             follow = _follow.sized(len(codes) / 3)
-            met &= automaton.accepting[
-                follow(automaton.moves, automaton.kinds[codes], offsets, automaton.first)
-            ]
+            met &= automaton.accepting[follow(automaton.moves, automaton.kinds[codes], offsets, automaton.first)]
         return np.asarray(met)
 
 
@@ -57,31 +55,22 @@ class Automaton:
         masks = [mask for pattern in patterns for mask in pattern]
         self.kinds, examples = ranks(row_keys([np.zeros(conditions.symbols, dtype=bool), *masks], 2))
         # Shift-and: bit i is set where the first i + 1 places of a pattern match the latest symbols.
-        fits = [
-            [sum(int(mask[x]) << i for i, mask in enumerate(pattern)) for pattern in patterns]
-            for x in examples
-        ]
+        fits = [[sum(int(mask[x]) << i for i, mask in enumerate(pattern)) for pattern in patterns] for x in examples]
         whole = [(1 << len(pattern)) >> 1 for pattern in patterns]
         stages, moves = [(0,) * len(patterns)], []
         for stage in stages:
             row = []
             for fit in fits:
                 bits = [(matched << 1 | 1) & fitting for matched, fitting in zip(stage, fit)]
-                kept = [
-                    full if (old | new) & full else new for old, new, full in zip(stage, bits[:-1], whole)
-                ]
+                kept = [full if (old | new) & full else new for old, new, full in zip(stage, bits[:-1], whole)]
                 if (following := (*kept, bits[-1])) not in stages:
                     stages.append(following)
                 row.append(stages.index(following))
             moves.append(row)
             if len(stages) > _MOST_STAGES:
-                raise LimitError(
-                    "There are too many things that a path must contain to follow at once. Ask for fewer."
-                )
+                raise LimitError("There are too many things that a path must contain to follow at once. Ask for fewer.")
         self.moves = np.array(moves, dtype=np.int32)
-        self.accepting = np.array(
-            [all(bits & full == full for bits, full in zip(stage, whole)) for stage in stages]
-        )
+        self.accepting = np.array([all(bits & full == full for bits, full in zip(stage, whole)) for stage in stages])
         self.first = 0
         for symbol in conditions.past:
             self.first = int(self.moves[self.first, self.kinds[symbol]])

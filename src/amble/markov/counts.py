@@ -52,17 +52,13 @@ class Counts(Mapping[Any, dict[Any, Any]]):
         """Counts in their own units: ints, or Fractions where weights made them so."""
         if self.scale == 1:
             return values
-        return object_array([Fraction(value, self.scale) for value in values.ravel().tolist()]).reshape(
-            values.shape
-        )
+        return object_array([Fraction(value, self.scale) for value in values.ravel().tolist()]).reshape(values.shape)
 
     def to_numpy(self) -> Array:
         """A dense array with a row for each key and a column for each single state."""
         shape = self.space.size, len(self.space.symbols)
         if shape[0] * shape[1] > limits.DENSE_CELLS:
-            raise LimitError(
-                f"A dense table of {shape[0]:,} by {shape[1]:,} counts is too large. Read it by row."
-            )
+            raise LimitError(f"A dense table of {shape[0]:,} by {shape[1]:,} counts is too large. Read it by row.")
         dense = np.zeros(shape, dtype=self.table.weights.dtype)
         dense[self.table.sources, self.space.last[self.table.targets]] = self.table.weights
         return self.unscaled(dense)
@@ -73,9 +69,7 @@ class Counts(Mapping[Any, dict[Any, Any]]):
 
     def within(self, nodes: Array, space: Space) -> "Counts":
         """The counts among the nodes of a mask."""
-        opened, stopped = (
-            None if values is None else values[nodes] for values in (self.opened, self.stopped)
-        )
+        opened, stopped = (None if values is None else values[nodes] for values in (self.opened, self.stopped))
         return Counts(space, self.table.within(nodes), opened, stopped, self.scale)
 
     def __getitem__(self, state: Any) -> dict[Any, Any]:

@@ -74,9 +74,7 @@ def explore(
                     row = following._weights
                 else:
                     row = _weights(process._checked(node, following), f"The state after {show(node)}")
-                targets.extend(
-                    map(number_of, row if order == 1 else [(*node, state)[-order:] for state in row])
-                )
+                targets.extend(map(number_of, row if order == 1 else [(*node, state)[-order:] for state in row]))
                 weights += row.values()
                 offsets.append(len(targets))
                 if len(nodes) > max_states:
@@ -94,9 +92,7 @@ def explore(
 
 def _weights(distribution: Distribution[Any], what: str) -> dict[Any, int]:
     if not isinstance(distribution, Discrete):
-        raise NotFinite(
-            f"{what} is drawn from {show(distribution)}, whose outcomes cannot be listed. Use simulate."
-        )
+        raise NotFinite(f"{what} is drawn from {show(distribution)}, whose outcomes cannot be listed. Use simulate.")
     return distribution._weights
 
 
@@ -119,7 +115,5 @@ def _check_size(states: list[Any], transitions: int, max_states: int, allowance:
 
 def _history_space(histories: list[tuple[Any, ...]], order: int) -> Space:
     symbols = _Numbering()
-    rows: Array = np.array(
-        [[-1] * (order - len(h)) + [symbols[x] for x in h] for h in histories], dtype=np.int32
-    )
+    rows: Array = np.array([[-1] * (order - len(h)) + [symbols[x] for x in h] for h in histories], dtype=np.int32)
     return Space(Labels(symbols.listed), rows)

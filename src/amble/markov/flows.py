@@ -77,9 +77,7 @@ class Flows:
         graph = graph_stopping_at(self.chain, stops)
         reached = graph.reachable(start.mask(self.size))
         hopeful = graph.reaching(stops)
-        arriving = start.vector(self.size, self.numbers) + self.step(
-            self.visits(start, reached & hopeful & ~stops)
-        )
+        arriving = start.vector(self.size, self.numbers) + self.step(self.visits(start, reached & hopeful & ~stops))
         return self.spread(arriving[stops], stops), bool(hopeful[reached].all())
 
     def by_symbol(self, values: Array) -> Array:

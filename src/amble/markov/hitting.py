@@ -57,9 +57,7 @@ def _variance(flows: Flows, targets: Array, on_the_way: Array, mean: Array) -> A
     surprise = flows.expected((1 + mean[table.targets] - mean[table.sources]) ** 2)
     variance = flows.spread(solve(flows.system(random), surprise[random], left=False), random)
     if flows.numbers is not EXACT:
-        second = flows.spread(
-            solve(flows.system(on_the_way), 2 * mean[on_the_way] - 1, left=False), on_the_way
-        )
+        second = flows.spread(solve(flows.system(on_the_way), 2 * mean[on_the_way] - 1, left=False), on_the_way)
         if not (abs(second - mean**2 - variance) * 10**9 <= 4 * variance)[random].all():
             raise Unassured
     return variance
@@ -84,9 +82,7 @@ def absorption_probabilities(flows: Flows) -> StateMap[Any]:
     chain, table, symbols = flows.chain, flows.table, _ending_symbols(flows)
     count, column = int(symbols.sum()), renumbering(symbols)[chain.space.last].astype(np.int64)
     if count * flows.size > limits.DENSE_CELLS:
-        raise LimitError(
-            f"{flows.size:,} states by {count:,} endings is too large a table. Use absorption(start=...)."
-        )
+        raise LimitError(f"{flows.size:,} states by {count:,} endings is too large a table. Use absorption(start=...).")
     possible, sure = possible_and_sure(flows, chain.endings)
     unsure = possible & ~chain.endings
     if count == 1:
@@ -94,9 +90,7 @@ def absorption_probabilities(flows: Flows) -> StateMap[Any]:
     else:
         edges = np.flatnonzero(chain.endings[table.targets])
         cells = column[table.targets[edges]] * flows.size + table.sources[edges]
-        entering = flows.numbers.sum_by(cells, flows.chances[edges], count * flows.size).reshape(
-            count, flows.size
-        )
+        entering = flows.numbers.sum_by(cells, flows.chances[edges], count * flows.size).reshape(count, flows.size)
         chances = flows.spread(solve(flows.system(unsure), entering[:, unsure], left=False), unsure)
         chances[column[chain.endings], chain.endings] = flows.one
         chances[:, sure] /= chances[:, sure].sum(axis=0)

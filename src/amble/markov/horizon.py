@@ -29,15 +29,13 @@ def evolve(flows: Flows, start: Start, steps: int, *, hold: bool) -> Iterator[Ar
     With `hold`, an ended path stays where it ended; without, it is gone after one time step there.
     """
     work = steps * len(flows.table.targets)
-    if steps > limits.SINGLE_STEPS or work > (
-        limits.STEP_WORK if flows.numbers is FLOAT else limits.EXACT_STEP_WORK
-    ):
+    if steps > limits.SINGLE_STEPS or work > (limits.STEP_WORK if flows.numbers is FLOAT else limits.EXACT_STEP_WORK):
         raise LimitError(
             f"{show(steps)} steps over {len(flows.table.targets):,} transitions are too many to take one by one. "
             "Ask for fewer, or for the limit: long_run(), or a reward with steps=None."
         )
     _check_digits(flows, steps, 1 + work // 200)
-    dead = np.flatnonzero(flows.table.degrees == 0) if hold else []
+    dead = np.flatnonzero((flows.table.degrees == 0) & hold)
     mass = start.vector(flows.size, flows.numbers)
     yield mass
     with progress("Stepping", steps) as advance:
@@ -70,9 +68,7 @@ def after(flows: Flows, start: Start, steps: int) -> StateMap[Any]:
 def forecast(flows: Flows, start: Start, steps: int) -> Forecast[Any]:
     symbols = flows.chain.space.symbols
     if (steps + 1) * len(symbols) > limits.DENSE_CELLS:
-        raise LimitError(
-            f"{show(steps)} steps by {len(symbols):,} states is too large a table. Use after(n)."
-        )
+        raise LimitError(f"{show(steps)} steps by {len(symbols):,} states is too large a table. Use after(n).")
     _check_digits(flows, steps, steps * len(symbols))
     values = flows.numbers.full((steps + 1, len(symbols)))
     for time, mass in enumerate(evolve(flows, start, steps, hold=True)):
@@ -86,9 +82,7 @@ def first_passage(flows: Flows, start: Start, targets: Array, steps: int) -> Sta
     for mass in evolve(flows, start, steps, hold=False):
         arrivals.append(mass[nodes].sum(initial=zero))
         mass[nodes] = zero
-    return StateMap(
-        Labels(range(steps + 1)), flows.numbers.finish(np.array(arrivals, dtype=flows.numbers.dtype))
-    )
+    return StateMap(Labels(range(steps + 1)), flows.numbers.finish(np.array(arrivals, dtype=flows.numbers.dtype)))
 
 
 def dense(flows: Flows, nodes: Array) -> Array:
@@ -125,6 +119,4 @@ def _check_digits(flows: Flows, steps: int, numbers: int) -> None:
     if flows.numbers is EXACT:
         growth = math.log2(int(max((chance.denominator for chance in flows.chances), default=1)))
         if steps * growth * numbers > 10 * limits.EXACT_BITS or steps * growth > limits.EXACT_BITS / 100:
-            raise LimitError(
-                f"The exact fractions after {show(steps)} steps would be too long. Leave out exact=True."
-            )
+            raise LimitError(f"The exact fractions after {show(steps)} steps would be too long. Leave out exact=True.")

@@ -71,7 +71,7 @@ def stationary(flows: Flows) -> StateMap[Any]:
 
 def stationary_floats(chain: Chain[Any]) -> Array:
     """The stationary share of each node."""
-    return ask(chain, lambda flows: flows.numbers.finish(shares(flows, chain.graph.recurrent)), False)
+    return np.asarray(ask(chain, lambda flows: flows.numbers.finish(shares(flows, chain.graph.recurrent)), False))
 
 
 def stationary_all(flows: Flows) -> list[StateMap[Any]]:
@@ -83,8 +83,7 @@ def stationary_all(flows: Flows) -> list[StateMap[Any]]:
         )
     values = shares(flows, graph.recurrent)
     return [
-        flows.over_states(flows.spread(values[members], members))
-        for members in (graph.classes == c for c in closed)
+        flows.over_states(flows.spread(values[members], members)) for members in (graph.classes == c for c in closed)
     ]
 
 
@@ -93,9 +92,7 @@ def long_run(flows: Flows, start: Start) -> StateMap[Any]:
     reached = graph.reachable(start.mask(flows.size)) & graph.recurrent
     values = shares(flows, reached)
     if np.ptp(graph.classes[reached]):
-        by_class = flows.numbers.sum_by(
-            graph.classes, flows.arrivals(start, graph.recurrent)[0], graph.class_count
-        )
+        by_class = flows.numbers.sum_by(graph.classes, flows.arrivals(start, graph.recurrent)[0], graph.class_count)
         values = values * by_class[graph.classes] / by_class.sum()
     return flows.over_states(values)
 
@@ -108,7 +105,5 @@ def entropy_rate(chain: Chain[Any], base: float) -> float:
     # A chance near 1 has lost the digits of its complement, which the rest of its row still has.
     likely = chances > 0.75
     surprise = -np.log(np.maximum(chances, 5e-324))
-    surprise[likely] = -np.log1p(
-        -run_sums(np.where(likely, 0, chances), table.offsets)[table.sources[likely]]
-    )
+    surprise[likely] = -np.log1p(-run_sums(np.where(likely, 0, chances), table.offsets)[table.sources[likely]])
     return float(weights @ run_sums(chances * surprise, table.offsets)) / math.log(base)

@@ -38,9 +38,7 @@ class Matrix:
             remedy = "The columns do, so the matrix looks transposed: row is from, column is to."
         else:
             remedy = "Correct it, or use Chain.from_counts, which divides each row by its total."
-        raise AmbleError(
-            f"The row of {show(self.labels.values[row])} sums to {sums[row]:.12g}, not 1. {remedy}"
-        )
+        raise AmbleError(f"The row of {show(self.labels.values[row])} sums to {sums[row]:.12g}, not 1. {remedy}")
 
     def _as_floats(self, weights: Array) -> Array:
         if weights.dtype == object or self.scale >= 2**63:
@@ -51,9 +49,7 @@ class Matrix:
 def read_matrix(matrix: Any, states: Iterable[Any] | None) -> Matrix:
     """From nested lists, a NumPy array, a SciPy sparse matrix, a dict of dicts or a DataFrame."""
     named = (
-        None
-        if states is None
-        else _distinct(states if isinstance(states, range) else as_sequence(states, "states"))
+        None if states is None else _distinct(states if isinstance(states, range) else as_sequence(states, "states"))
     )
     if hasattr(matrix, "iloc"):
         return _from_frame(matrix, named)
@@ -69,9 +65,7 @@ def read_matrix(matrix: Any, states: Iterable[Any] | None) -> Matrix:
 def from_entries(labels: Labels, rows: Array, columns: Array, values: Array, has_row: Array) -> Matrix:
     """From entries in any order. Repeated ones add."""
     order = np.argsort(rows, kind="stable")
-    listed = _checked(
-        labels, Table.from_sorted_edges(len(labels), rows[order], columns[order], values[order]), has_row
-    )
+    listed = _checked(labels, Table.from_sorted_edges(len(labels), rows[order], columns[order], values[order]), has_row)
     table = Table.from_edges(len(labels), listed.table.sources, listed.table.targets, listed.table.weights)
     return Matrix(labels, table, listed.scale, has_row)
 
@@ -86,9 +80,7 @@ def _distinct(states: Sequence[Any], what: str = "state") -> Labels:
 
 def _require_square(shape: tuple[int, ...]) -> None:
     if len(shape) != 2 or shape[0] != shape[1]:
-        raise AmbleError(
-            f"The matrix must be square, with a row and a column for each state, not of shape {shape}."
-        )
+        raise AmbleError(f"The matrix must be square, with a row and a column for each state, not of shape {shape}.")
 
 
 def _sparse_entries(matrix: Any) -> tuple[Array, Array, Array]:
@@ -121,9 +113,9 @@ def _dense_entries(matrix: Any) -> tuple[Array, Array, Array]:
 def _values(values: list[Any]) -> Array:
     """Floats stay floats, unless exact numbers stand among them."""
     kinds = set(map(type, values))
-    if kinds & {float, np.float64} and kinds <= {float, np.float64, int}:
-        if int not in kinds or all(abs(value) <= 2**53 for value in values if type(value) is int):
-            return np.array(values, dtype=np.float64)
+    floats = bool(kinds & {float, np.float64}) and kinds <= {float, np.float64, int}
+    if floats and (int not in kinds or all(abs(value) <= 2**53 for value in values if type(value) is int)):
+        return np.array(values, dtype=np.float64)
     return object_array(values)
 
 
@@ -140,9 +132,7 @@ def _from_rows(rows: Mapping[Any, Any], named: Labels | None) -> Matrix:
             raise TypeError(f"The row of {show(state)} must map next states to numbers, but is {show(row)}.")
     entries = [(state, following, value) for state, row in rows.items() for following, value in row.items()]
     labels = _labels(list(rows), (following for _, following, _ in entries), named)
-    sources, targets = (
-        np.array([labels.codes[entry[i]] for entry in entries], dtype=np.int32) for i in (0, 1)
-    )
+    sources, targets = (np.array([labels.codes[entry[i]] for entry in entries], dtype=np.int32) for i in (0, 1))
     has_row = mask_of([labels.codes[state] for state, row in rows.items() if len(row)], len(labels))
     return from_entries(labels, sources, targets, _values([value for _, _, value in entries]), has_row)
 
@@ -194,7 +184,5 @@ def _checked(labels: Labels, raw: Table, has_row: Array) -> Matrix:
     with np.errstate(over="ignore"):
         overflows = table.is_float and table.totals.max() == np.inf
     if overflows:
-        raise AmbleError(
-            "A row's total is too large for a float. Scale the weights down, or give them as ints."
-        )
+        raise AmbleError("A row's total is too large for a float. Scale the weights down, or give them as ints.")
     return Matrix(labels, table, scale, has_row)

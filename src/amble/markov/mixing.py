@@ -71,9 +71,7 @@ def mixing_time(chain: Chain[Any], epsilon: float) -> int | float:
     if epsilon < 1 - 1 / graph.periods[graph.closed][0]:
         return math.inf
     if size > limits.MIXING_STATES:
-        raise LimitError(
-            f"mixing_time takes up to {limits.MIXING_STATES:,} states, not {size:,}. Use spectral_gap()."
-        )
+        raise LimitError(f"mixing_time takes up to {limits.MIXING_STATES:,} states, not {size:,}. Use spectral_gap().")
     goal = stationary_floats(chain)
 
     def is_mixed(matrix: Array) -> bool:

@@ -38,9 +38,7 @@ class Paths(Sequence[list[T]]):
         kinds = {part.dtype.kind if isinstance(part, np.ndarray) else "" for part in parts}
         if kinds in ({"i"}, {"u"}):
             return _of_integers(parts[0] if len(parts) == 1 else np.concatenate(parts), offsets)
-        return _of_objects(
-            [part.tolist() if isinstance(part, np.ndarray) else part for part in parts], offsets
-        )
+        return _of_objects([part.tolist() if isinstance(part, np.ndarray) else part for part in parts], offsets)
 
     @staticmethod
     def joined(parts: "list[Paths[T]]") -> "Paths[T]":
@@ -104,7 +102,7 @@ class Paths(Sequence[list[T]]):
 
 def _checked_sequences(sequences: Any) -> list[Any]:
     if hasattr(sequences, "columns"):
-        raise AmbleError("A data frame needs its layout read first. Use fit(amble.read_paths(frame)).")
+        raise AmbleError("A data frame needs its layout read first. Use fit(read_paths(frame)), or amble.cluster.fit.")
     if isinstance(sequences, str | bytes):
         raise AmbleError(
             f"Expected many sequences, but got a string. For letters, write fit([list({show(sequences)})])."
@@ -147,9 +145,7 @@ def _of_objects(parts: list[Any], offsets: Array) -> Paths[Any]:
         raise TypeError(f"States must be hashable, such as strings, numbers or tuples: {error}.") from None
     seen = [state.item() if isinstance(state, np.generic) else state for state in seen]
     if any(map(is_missing, seen)):
-        number, place = next(
-            (n, i) for n, part in enumerate(parts) for i, x in enumerate(part) if is_missing(x)
-        )
+        number, place = next((n, i) for n, part in enumerate(parts) for i, x in enumerate(part) if is_missing(x))
         raise AmbleError(
             f"Sequence {number} has a missing value at position {place}. Split the sequence there, or read the "
             "data with amble.read_paths, which does."

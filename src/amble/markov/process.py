@@ -51,9 +51,7 @@ class Markov(Generic[T]):
         if initial is not None and not is_distribution(initial):
             raise TypeError(f"initial must be a distribution, such as Discrete.certain({show(initial)}).")
         if not callable(transition):
-            raise TypeError(
-                f"transition must be a function from a state to a distribution, not {show(transition)}."
-            )
+            raise TypeError(f"transition must be a function from a state to a distribution, not {show(transition)}.")
         self._initial, self._rule, self._order = initial, transition, checked_order(order)
 
     @property
@@ -69,23 +67,19 @@ class Markov(Generic[T]):
     def transition(self, state: Any) -> Distribution[T]:
         """The distribution of the state after this one or, at order n, after this history."""
         following = self._rule(state)
-        return following if type(following) is Discrete else self._checked(state, following)
+        return following if isinstance(following, Discrete) else self._checked(state, following)
 
     def _checked(self, state: Any, following: Distribution[T]) -> Distribution[T]:
         if not is_distribution(following):
             remedy = (
-                "Discrete.empty() to end the path"
-                if following is None
-                else "a Discrete, such as Discrete.certain(x)"
+                "Discrete.empty() to end the path" if following is None else "a Discrete, such as Discrete.certain(x)"
             )
             raise AmbleError(
                 f"The transition from {show(state)} returned {show(following)}, not a distribution. Return {remedy}."
             )
         return following
 
-    def sample(
-        self, rng: Rng = None, *, start: Any = UNSET, history: Iterable[T] | None = None
-    ) -> Iterator[T]:
+    def sample(self, rng: Rng = None, *, start: Any = UNSET, history: Iterable[T] | None = None) -> Iterator[T]:
         """One path, as a lazy iterator of states, the first included."""
         return self._walk(*self._opening(start, history), generator(rng))
 
@@ -112,21 +106,15 @@ class Markov(Generic[T]):
             for _ in range(count):
                 states = islice(self._walk(*opening, source, to_ending=steps is None), most + 1)
                 if recorder.add(states, advance) > most and steps is None:
-                    raise LimitError(
-                        f"A path had not ended after {most:,} steps, and might never. Give steps."
-                    )
+                    raise LimitError(f"A path had not ended after {most:,} steps, and might never. Give steps.")
         return recorder.paths()
 
-    def probability(
-        self, path: Iterable[T], *, start: Any = UNSET, history: Iterable[T] | None = None
-    ) -> Fraction:
+    def probability(self, path: Iterable[T], *, start: Any = UNSET, history: Iterable[T] | None = None) -> Fraction:
         """The chance that a path begins with these states."""
         factors = self._factors(path, start, history, exact=True)
         return math.prod((chance**times for chance, times in factors), start=Fraction(1))
 
-    def log_probability(
-        self, path: Iterable[T], *, start: Any = UNSET, history: Iterable[T] | None = None
-    ) -> float:
+    def log_probability(self, path: Iterable[T], *, start: Any = UNSET, history: Iterable[T] | None = None) -> float:
         """The natural logarithm of `probability`; -inf for an impossible path."""
         factors = self._factors(path, start, history, exact=False)
         return math.fsum(times * logarithm(chance) for chance, times in factors)
@@ -135,8 +123,7 @@ class Markov(Generic[T]):
         self, steps: int, *, start: Any = UNSET, history: Iterable[T] | None = None, exact: bool = False
     ) -> StateMap[T]:
         """Where the process is after so many steps. An ended path stays where it ended."""
-        steps = whole_number(steps, "steps")
-        near = explore(self, *self._opening(start, history), limits.EXPLORED_STATES, depth=steps)
+        near = self.within(steps, start=start, history=history)
         chances = near.after(steps, exact=exact).to_numpy()
         return StateMap(near.space.symbols.subset(chances != 0), chances[chances != 0])
 
@@ -150,10 +137,12 @@ class Markov(Generic[T]):
         """The Chain of all reachable states."""
         return explore(self, *self._opening(start, history), whole_number(max_states, "max_states", least=1))
 
+    def within(self, steps: int, *, start: Any = UNSET, history: Iterable[T] | None = None) -> Chain[T]:
+        """The Chain of the states within so many steps, which agrees with the process up to that time."""
+        return explore(self, *self._opening(start, history), limits.EXPLORED_STATES, whole_number(steps, "steps"))
+
     def __repr__(self) -> str:
-        return (
-            f"<Markov of order {self.order}, by the rule {getattr(self._rule, '__name__', show(self._rule))}>"
-        )
+        return f"<Markov of order {self.order}, by the rule {getattr(self._rule, '__name__', show(self._rule))}>"
 
     def _opening(self, start: Any, history: Iterable[T] | None) -> tuple[Distribution[T], tuple[T, ...]]:
         """The distribution of the first state, and the states remembered from before it."""
@@ -209,7 +198,5 @@ class Markov(Generic[T]):
 def _finite(distribution: Distribution[T], what: str, *state: Any) -> Discrete[T]:
     if not isinstance(distribution, Discrete):
         place = " ".join([what, *map(show, state)])
-        raise AmbleError(
-            f"{place} is drawn from {show(distribution)}. Only a Discrete gives exact probabilities."
-        )
+        raise AmbleError(f"{place} is drawn from {show(distribution)}. Only a Discrete gives exact probabilities.")
     return distribution

@@ -38,6 +38,4 @@ class Recorder:
         return self._offsets[-1] - self._offsets[-2]
 
     def paths(self) -> Paths[Any]:
-        return Paths(
-            Labels(self._states, self._known), np.array(self._codes, np.int32), np.array(self._offsets)
-        )
+        return Paths(Labels(self._states, self._known), np.array(self._codes, np.int32), np.array(self._offsets))

@@ -31,9 +31,7 @@ def removal_effects(flows: Flows, start: Start, target_symbols: Array) -> StateM
     if numbers is FLOAT and overall < 1e-100:
         raise Unassured  # dividing by it would bring entries too small to be assured into view
     if space.order == 1:
-        passing = (
-            flows.spread(flows.visits(start, useful)[useful] / returns(flows.system(useful)), useful) * onward
-        )
+        passing = flows.spread(flows.visits(start, useful)[useful] / returns(flows.system(useful)), useful) * onward
     else:
         # A state is many nodes here, and a path can pass several, so each state takes a solve of its own.
         passing = numbers.full(len(space.symbols))

@@ -86,9 +86,7 @@ def is_reversible(table: Table) -> bool:
     return bool((level[table.sources] * ratio == level[table.targets]).all())
 
 
-def _along_tree(
-    table: Table, order: Array, branches: Array, by_edge: Array, root: Any, combine: Any
-) -> Array:
+def _along_tree(table: Table, order: Array, branches: Array, by_edge: Array, root: Any, combine: Any) -> Array:
     """For each node, the values of the edges from its root combined."""
     branch_to = np.full(table.size, -1)
     branch_to[table.targets[branches]] = branches

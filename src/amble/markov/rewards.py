@@ -78,16 +78,12 @@ class Earnings:
 
             def check(pair: Any) -> None:
                 if not isinstance(pair, tuple) or len(pair) != 2:
-                    raise AmbleError(
-                        f"The keys of transition_rewards are (from, to) pairs, not {show(pair)}."
-                    )
+                    raise AmbleError(f"The keys of transition_rewards are (from, to) pairs, not {show(pair)}.")
                 for state in pair:
                     symbols.code(state, "transition_rewards")
 
             ends = symbols.at(last[table.sources]), symbols.at(last[table.targets])
-            self._edges = _Amounts.of(
-                map(_lookup(by_transition, "transition_rewards", check), *ends), "A reward"
-            )
+            self._edges = _Amounts.of(map(_lookup(by_transition, "transition_rewards", check), *ends), "A reward")
 
     def total(self, flows: Flows, present: Array, moving: Array, sign: int) -> Any:
         """What is earned with this sign, for the weight of being at each node and of moving on from it."""
@@ -98,7 +94,7 @@ class Earnings:
 
     def earning(self, flows: Flows, sign: int) -> Array:
         """The mask of nodes that can earn with this sign."""
-        by_edge = [] if self._edges is None else flows.table.sources[self._edges.has(sign)]
+        by_edge: Any = [] if self._edges is None else flows.table.sources[self._edges.has(sign)]
         return np.asarray(self._nodes.has(sign) | mask_of(by_edge, flows.size))
 
 
@@ -148,9 +144,7 @@ def over_horizon(
         flows.one,
         numbers.of([discount]),
     )
-    for mass, weight in zip(
-        evolve(flows, start, steps, hold=False), numbers.of(weights) if weights else repeat(1)
-    ):
+    for mass, weight in zip(evolve(flows, start, steps, hold=False), numbers.of(weights) if weights else repeat(1)):
         present, moving, factor = present + mass * (factor * weight), present, factor * kept
     return _net(flows, earnings, present, moving)
 
@@ -164,9 +158,7 @@ def for_ever(flows: Flows, start: Start, earnings: Earnings, discount: Fraction)
     else:
         reached, (kept, lost) = passing | endless, flows.numbers.of([discount, 1 - discount])
         system = flows.system(reached).discounted(kept, lost, flows.table.degrees[reached] == 0)
-        present = flows.spread(
-            solve(system, start.vector(flows.size, flows.numbers)[reached], left=True), reached
-        )
+        present = flows.spread(solve(system, start.vector(flows.size, flows.numbers)[reached], left=True), reached)
     return _net(flows, earnings, present, present)
 
 
@@ -178,15 +170,11 @@ def _net(flows: Flows, earnings: Earnings, present: Array, moving: Array) -> Any
 def _drift(flows: Flows, earnings: Earnings, endless: Array) -> int:
     """1 or -1 where the total grows or falls without end, and 0 where it is finite."""
     graph, label = flows.chain.graph, flows.chain.space.label
-    gaining, losing = (
-        mask_of(graph.classes[endless & earnings.earning(flows, s)], graph.class_count) for s in (1, -1)
-    )
+    gaining, losing = (mask_of(graph.classes[endless & earnings.earning(flows, s)], graph.class_count) for s in (1, -1))
     if (mixed := gaining & losing).any():
         weights = shares(flows, mixed[graph.classes])
         gains, losses = (
-            flows.numbers.sum_by(
-                graph.classes, earnings.total(flows, weights, weights, sign), graph.class_count
-            )
+            flows.numbers.sum_by(graph.classes, earnings.total(flows, weights, weights, sign), graph.class_count)
             for sign in (1, -1)
         )
         if flows.numbers is not EXACT and (abs(gains - losses) * 10**7 <= gains)[mixed].any():

@@ -36,23 +36,16 @@ def predict(chain: Chain[Any], history: Iterable[Any]) -> Discrete[Any]:
             raise missing_start()
         return chain.initial
     nodes = from_history(chain, codes).nodes
-    if (
-        chain.order > 1
-        and counts is not None
-        and counts.table is not table
-        and not table.degrees[nodes].any()
-    ):
-        if not np.isin(counts.table.targets, nodes).any():  # only smoothing leads here
-            raise chain.space.unseen(codes)
+    smoothed = chain.order > 1 and counts is not None and counts.table is not table
+    if counts and smoothed and not table.degrees[nodes].any() and not np.isin(counts.table.targets, nodes).any():
+        raise chain.space.unseen(codes)  # only smoothing leads here
     if len(nodes) == 1:
         return row(chain, nodes[0])
     edges = spans(table.offsets[nodes], table.degrees[nodes])
     return distribution(chain.space, Start(table.targets[edges], table.weights[edges]))
 
 
-def path_factors(
-    chain: Chain[Any], start: Start, path: Iterable[Any], exact: bool
-) -> list[tuple[Fraction, int]]:
+def path_factors(chain: Chain[Any], start: Start, path: Iterable[Any], exact: bool) -> list[tuple[Fraction, int]]:
     """The chance of each distinct step of a path, and how often it is taken. Unless `exact`, floats will do."""
     space, table = chain.space, chain.table
     codes = list(map(space.symbols.codes.get, as_sequence(path, "a path")))
@@ -78,9 +71,7 @@ def path_factors(
     # A pooled start is several nodes, which the path merges into one within `order` steps.
     total = int(start.weights.sum())
     fitting = space.last[start.nodes] == codes[0]
-    mass = {
-        n: Fraction(w, total) for n, w in zip(start.nodes[fitting].tolist(), start.weights[fitting].tolist())
-    }
+    mass = {n: Fraction(w, total) for n, w in zip(start.nodes[fitting].tolist(), start.weights[fitting].tolist())}
     remaining = iter(codes[1:])
     while len(mass) > 1 and (code := next(remaining, -1)) != -1:
         onward: dict[int, Fraction] = {}

@@ -38,9 +38,7 @@ def simulate(
         asked: dict[str, Callable[[Conditions], Conditions]] = {}
         if end is not None:
             last = symbols.mask(end, "end")
-            asked[f"end=[{listing(symbols.subset(last))}]"] = lambda conditions: replace(
-                conditions, end=[last]
-            )
+            asked[f"end=[{listing(symbols.subset(last))}]"] = lambda conditions: replace(conditions, end=[last])
         if through is not None:
             passed = symbols.mask(through, "through")
             asked[f"through=[{listing(symbols.subset(passed))}]"] = lambda conditions: replace(

@@ -71,9 +71,7 @@ class Space:
 
     def __init__(self, symbols: Labels, histories: Array | None = None) -> None:
         self.symbols = symbols
-        self.histories = (
-            np.arange(len(symbols), dtype=np.int32)[:, np.newaxis] if histories is None else histories
-        )
+        self.histories = np.arange(len(symbols), dtype=np.int32)[:, np.newaxis] if histories is None else histories
         self.size, self.order = self.histories.shape
 
     @cached_property
@@ -89,16 +87,12 @@ class Space:
     @cached_property
     def nodes(self) -> Labels:
         """Each node's label: its symbol at order 1, and a tuple of symbols at order n."""
-        return (
-            self.symbols
-            if self.order == 1
-            else Labels([self.history(row) for row in self.histories.tolist()])
-        )
+        return self.symbols if self.order == 1 else Labels([self.history(row) for row in self.histories.tolist()])
 
     def history(self, codes: Iterable[int]) -> tuple[Any, ...]:
         return tuple(self.symbols.values[code] for code in codes if code >= 0)
 
-    def label(self, node: int) -> Any:
+    def label(self, node: Any) -> Any:
         return self.symbols.values[node] if self.order == 1 else self.history(self.histories[node].tolist())
 
     def node(self, label: Any, where: str = "") -> int:
@@ -145,17 +139,13 @@ class Space:
         histories = self.histories[nodes]
         if symbols is None:
             return Space(self.symbols, histories)
-        return Space(
-            self.symbols.subset(symbols), np.where(histories < 0, -1, renumbering(symbols)[histories])
-        )
+        return Space(self.symbols.subset(symbols), np.where(histories < 0, -1, renumbering(symbols)[histories]))
 
 
 def as_sequence(states: Any, what: str) -> list[Any]:
     """A sequence of states as a list of plain Python values. A string or a lone state is refused."""
     if isinstance(states, str | bytes) or not isinstance(states, Iterable):
-        raise AmbleError(
-            f"{what[:1].upper()}{what[1:]} must be a sequence of states, such as [{show(states)}]."
-        )
+        raise AmbleError(f"{what[:1].upper()}{what[1:]} must be a sequence of states, such as [{show(states)}].")
     return list(states.tolist() if hasattr(states, "tolist") else states)
 
 

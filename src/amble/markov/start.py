@@ -86,9 +86,7 @@ def from_states(space: Space, states: Any, where: str) -> Start:
         if isinstance(states, list | set | np.ndarray):
             raise TypeError(f"{where} must be one state, a Discrete or a mapping, not {show(states)}.")
         states = (
-            Discrete(states)
-            if isinstance(states, Mapping) or hasattr(states, "iloc")
-            else Discrete.certain(states)
+            Discrete(states) if isinstance(states, Mapping) or hasattr(states, "iloc") else Discrete.certain(states)
         )
     if not states:
         raise AmbleError(f"{where} is empty: give it at least one state with a positive weight.")

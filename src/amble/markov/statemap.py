@@ -25,9 +25,7 @@ class StateMap(Mapping[T, Any]):
 
     def __getitem__(self, state: T) -> Any:
         code = self._labels.code(state)
-        return (
-            self._values.item(code) if self._columns is None else StateMap(self._columns, self._values[code])
-        )
+        return self._values.item(code) if self._columns is None else StateMap(self._columns, self._values[code])
 
     def __iter__(self) -> Iterator[T]:
         return iter(self._labels)
@@ -38,8 +36,8 @@ class StateMap(Mapping[T, Any]):
     def __contains__(self, state: object) -> bool:
         return self._labels.find(state) is not None
 
-    def get(self, state: T, default: Any = None) -> Any:  # type: ignore[override]
-        return self[state] if state in self else default
+    def get(self, state: T, default: Any = None) -> Any:
+        return default if self._labels.find(state) is None else self[state]
 
     def to_numpy(self) -> Array:
         """The values as a new array: of floats, or of Fractions for an exact answer."""
@@ -51,9 +49,7 @@ class StateMap(Mapping[T, Any]):
 
         if self._columns is None:
             return pd.Series(self.to_numpy(), index=_pandas_index(self._labels))
-        return pd.DataFrame(
-            self.to_numpy(), index=_pandas_index(self._labels), columns=_pandas_index(self._columns)
-        )
+        return pd.DataFrame(self.to_numpy(), index=_pandas_index(self._labels), columns=_pandas_index(self._columns))
 
     def group(self, key: Callable[[T], Any]) -> "StateMap[Any]":
         """The values summed over the states that share a `key(state)`."""
@@ -71,9 +67,7 @@ class StateMap(Mapping[T, Any]):
         return text_table(*grid("state", self._labels, self._values, self._columns))
 
     def _repr_html_(self) -> str:
-        return html_table(
-            *grid("state", self._labels, self._values, self._columns), caption=f"{len(self):,} states"
-        )
+        return html_table(*grid("state", self._labels, self._values, self._columns), caption=f"{len(self):,} states")
 
 
 class Forecast(Sequence[StateMap[T]]):
@@ -111,9 +105,7 @@ class Forecast(Sequence[StateMap[T]]):
         return html_table(*self._grid(), caption=f"Times 0 to {len(self) - 1:,}")
 
 
-def grid(
-    corner: str, rows: Labels, values: Array, columns: Labels | None
-) -> tuple[list[str], list[list[str]]]:
+def grid(corner: str, rows: Labels, values: Array, columns: Labels | None) -> tuple[list[str], list[list[str]]]:
     """The header and cells of a table, cut down to what fits on a screen."""
     if columns is None:
         return [corner, "value"], excerpt(len(rows), lambda i: [rows.values[i], values.item(i)])

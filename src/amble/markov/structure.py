@@ -59,14 +59,12 @@ def endings(chain: Chain[Any]) -> Array:
 
 def restricted(chain: Chain[Any], symbols: Array) -> tuple[Space, Table, Start | None, Counts | None]:
     """The parts of the chain on the symbols of a mask."""
-    nodes = np.append(symbols, True)[chain.space.histories].all(axis=1)  # the padding, -1, is always kept
+    nodes: Any = np.append(symbols, True)[chain.space.histories].all(axis=1)  # the padding, -1, is always kept
     if not nodes.any():
         raise AmbleError("restrict would leave no state. Name at least one that the chain can be in.")
     space, opening = chain.space.within(nodes, symbols), chain.opening
     if opening is not None:
         kept = nodes[opening.nodes]
-        opening = (
-            Start(renumbering(nodes)[opening.nodes[kept]], opening.weights[kept]) if kept.any() else None
-        )
+        opening = Start(renumbering(nodes)[opening.nodes[kept]], opening.weights[kept]) if kept.any() else None
     counts = None if chain.counts is None else chain.counts.within(nodes, space)
     return space, chain.table.within(nodes), opening, counts

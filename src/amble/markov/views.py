@@ -51,9 +51,7 @@ def to_networkx(chain: Chain[Any]) -> Any:
 
     nodes, table, graph = chain.core.space.nodes, chain.core.table, networkx.DiGraph()
     graph.add_nodes_from(nodes)
-    graph.add_weighted_edges_from(
-        zip(nodes.at(table.sources), nodes.at(table.targets), table.chances.tolist())
-    )
+    graph.add_weighted_edges_from(zip(nodes.at(table.sources), nodes.at(table.targets), table.chances.tolist()))
     return graph
 
 

@@ -28,13 +28,7 @@ def solve(system: System, sources: Array, *, left: bool) -> Array:
     if not sources.size:
         return sources
     rows = np.atleast_2d(sources)
-    method = (
-        _solve_floats
-        if system.numbers is FLOAT
-        else solve_exactly
-        if system.numbers is EXACT
-        else _solve_wide
-    )
+    method = _solve_floats if system.numbers is FLOAT else solve_exactly if system.numbers is EXACT else _solve_wide
     return method(system, rows, left).reshape(sources.shape)
 
 
@@ -72,12 +66,8 @@ def returns(system: System) -> Array:
         identity = system.numbers.full((system.size, system.size))
         np.fill_diagonal(identity, system.numbers.full(1, 1)[0])
         return solve(system, identity, left=False).diagonal()
-    remedy = (
-        "Leave out exact=True." if system.numbers is EXACT else "Merge rare states, or restrict the chain."
-    )
-    raise LimitError(
-        f"These {system.size:,} states are too many, or too closely knit, for this question. {remedy}"
-    )
+    remedy = "Leave out exact=True." if system.numbers is EXACT else "Merge rare states, or restrict the chain."
+    raise LimitError(f"These {system.size:,} states are too many, or too closely knit, for this question. {remedy}")
 
 
 def _solve_floats(system: System, sources: Array, left: bool) -> Array:

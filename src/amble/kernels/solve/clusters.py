@@ -24,7 +24,7 @@ def heaviest(groups: Array, weights: Array) -> Array:
     if (groups == groups[0]).all():
         return np.array([weights.argmax()])
     ranked = np.lexsort((-weights, groups))
-    return ranked[np.diff(groups[ranked], prepend=-1) != 0]
+    return np.asarray(ranked[np.diff(groups[ranked], prepend=-1) != 0])
 
 
 def inflow_ratio(system: System) -> Array:

@@ -77,11 +77,7 @@ def _solve_whole(matrix: Table, sources: Array) -> Array | None:
         return None
     common = math.lcm(*{int(value.denominator) for value in sources.flat})
     whole = object_array([int((value * common).numerator) for value in sources.flat]).reshape(sources.shape)
-    if (
-        size > _SMALL
-        and edges < size * size / 10
-        and (len(sources) <= _LIFTED_SOURCES or size > 20 * len(sources))
-    ):
+    if size > _SMALL and edges < size * size / 10 and (len(sources) <= _LIFTED_SOURCES or size > 20 * len(sources)):
         with suppress(OverflowError, RuntimeError):  # too large, or singular, in floats
             lifter, solutions = Lifter(matrix, bits), []
             for source in whole:

@@ -30,9 +30,7 @@ class Factors:
         rows, columns = position[links.sources], position[links.targets]
         fronts = fronts_of(ordering, rows, columns)
         self._members = fronts.members
-        self._neighbours = (fronts.offsets[:-1] - fronts.pivots[:-1])[fronts.of_position] + np.arange(
-            1, size + 1
-        )
+        self._neighbours = (fronts.offsets[:-1] - fronts.pivots[:-1])[fronts.of_position] + np.arange(1, size + 1)
         self._offsets = offsets_of(fronts.offsets[1:][fronts.of_position] - self._neighbours)
         self._pivots, (self._onward, self._inward) = np.empty(size), np.empty((2, self._offsets[-1]))
         self._work = ordering.work

@@ -28,9 +28,7 @@ _EPSILON = float(np.finfo(float).eps)
 def iterate(system: System, sources: Array, left: bool, tolerance: float = TOLERANCE) -> Array:
     """The solution for each row of `sources`, or Unassured."""
     with progress("Solving") as advance:
-        problem = (_DenseProblem if isinstance(system.operator, np.ndarray) else _Problem)(
-            system, left, advance
-        )
+        problem = (_DenseProblem if isinstance(system.operator, np.ndarray) else _Problem)(system, left, advance)
         return np.array([problem.solve(source, tolerance) for source in sources])
 
 
@@ -120,9 +118,7 @@ class _Problem:
         operator = LinearOperator(self._matrix.shape, lambda y: self._apply(scale * y) / load, dtype=float)
         goal = source / load
         norm = np.abs(goal).max() or 1.0
-        return np.asarray(
-            bicgstab(operator, goal / norm, rtol=tolerance, maxiter=_KRYLOV_STEPS)[0] * scale * norm
-        )
+        return np.asarray(bicgstab(operator, goal / norm, rtol=tolerance, maxiter=_KRYLOV_STEPS)[0] * scale * norm)
 
     def _restarted(self, source: Array, tolerance: float) -> Array | None:
         """Gauss-Seidel sweeps for x A = source, in which whatever leaks enters again as the source does.
@@ -160,9 +156,7 @@ class _DenseProblem(_Problem):
     def _first_misfit(self, source: Array, x: Array) -> float:
         """Plain floats will do, if the long sums are taken in blocks to keep their rounding small."""
         rates, block = self._system.operator, math.isqrt(len(x))
-        inflow = sum(
-            x[first : first + block] @ rates[first : first + block] for first in range(0, len(x), block)
-        )
+        inflow = sum(x[first : first + block] @ rates[first : first + block] for first in range(0, len(x), block))
         return self._misfit(source + inflow - self._system.diagonal * x, x) + _EPSILON * (block + 32)
 
 
@@ -189,9 +183,7 @@ def _two_product(a: Any, b: Any) -> tuple[Any, Any]:
 
 
 @Kernel
-def _residual(
-    offsets: Array, targets: Array, rates: Array, leak: Array, source: Array, x: Array, left: bool
-) -> Any:
+def _residual(offsets: Array, targets: Array, rates: Array, leak: Array, source: Array, x: Array, left: bool) -> Any:
     sums = np.zeros((len(x), 2))
     for node in range(len(x)):
         out, out_error = _two_product(x[node], leak[node])

@@ -69,9 +69,7 @@ class Lifter:
     def _leading_digits(self, residual: Array) -> tuple[Array, int]:
         """Whole numbers that, times 2 to the exponent, are close to M^-1 residual."""
         dropped = max(0, max(residual.max(), -residual.min()).bit_length() - 500)
-        estimate = np.nan_to_num(
-            self._factors.solve((residual >> dropped if dropped else residual).astype(float))
-        )
+        estimate = np.nan_to_num(self._factors.solve((residual >> dropped if dropped else residual).astype(float)))
         exponent = math.frexp(np.abs(estimate).max())[1] - _DIGIT_BITS
         return np.rint(np.ldexp(estimate, -exponent)).astype(np.int64).astype(object), exponent + dropped
 
@@ -90,8 +88,6 @@ def _reconstruct(approximations: Array, shift: int, good_bits: int) -> tuple[Arr
                 break
             if retried:
                 return None
-            denominator *= (
-                Fraction(int(scaled), 1 << shift).limit_denominator(largest // denominator).denominator
-            )
+            denominator *= Fraction(int(scaled), 1 << shift).limit_denominator(largest // denominator).denominator
         numerators.append((nearest, denominator))
     return object_array([int(top * (denominator // bottom)) for top, bottom in numerators]), denominator

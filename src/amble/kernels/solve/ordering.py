@@ -59,9 +59,7 @@ def order(links: Table) -> Ordering:
         [position] = run_sized([partial(_minimum_degree, links)], "Ordering states", edges / 4)
     rows, columns = position[links.sources], position[links.targets]
     grow = _grow_tree.sized(edges + 3 * size + min(size * size / 8, 5 * edges))
-    parent, counts, rank = grow(
-        np.minimum(rows, columns), np.maximum(rows, columns), size, limits.FACTOR_ENTRIES
-    )
+    parent, counts, rank = grow(np.minimum(rows, columns), np.maximum(rows, columns), size, limits.FACTOR_ENTRIES)
     earlier = np.empty_like(rank)
     earlier[rank] = np.arange(size)
     return Ordering(rank[position], np.where(parent < 0, -1, rank[parent])[earlier], counts[earlier])
@@ -80,9 +78,7 @@ def fronts_of(ordering: Ordering, rows: Array, columns: Array) -> Fronts:
     front_parent = np.where(above < 0, -1, of_position[above])
     offsets = offsets_of(counts[pivots[1:] - 1] + np.diff(pivots))
     collect = _collect_members.sized(len(rows) + offsets[-1])
-    members = collect(
-        np.minimum(rows, columns), np.maximum(rows, columns), of_position, front_parent, offsets
-    )
+    members = collect(np.minimum(rows, columns), np.maximum(rows, columns), of_position, front_parent, offsets)
     return Fronts(pivots, front_parent, offsets, members, of_position)
 
 

@@ -4,6 +4,7 @@ Each round eliminates, without subtraction, a set of cheap nodes of which no two
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +21,7 @@ def solve_peeled(
     system: System, sources: Array, left: bool, solve_core: Callable[[System, Array, bool], Array]
 ) -> Array:
     """The solution for each row of `sources`, or Unassured, also where there is nothing to strip."""
-    rounds, rng = [], np.random.default_rng(0)
+    rounds, rng = list[tuple[Any, ...]](), np.random.default_rng(0)
     while len(rounds) < _ROUNDS and (peeled := _cheap_and_apart(system.links, rng)).any():
         rates, pivots, kept = system.links.sparse(system.links.weights), system.diagonal[peeled], ~peeled
         inward, onward = rates[kept][:, peeled], rates[peeled][:, kept]

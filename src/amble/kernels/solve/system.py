@@ -57,9 +57,7 @@ class System:
         """The system of a subset: what went to the other nodes now leaks."""
         if nodes.all():
             return self
-        return System(
-            self.links.within(nodes), self._leak_with(self._edges_into(~nodes))[nodes], self.numbers
-        )
+        return System(self.links.within(nodes), self._leak_with(self._edges_into(~nodes))[nodes], self.numbers)
 
     @contextmanager
     def cut_before(self, nodes: Array) -> Iterator["System"]:

@@ -23,9 +23,7 @@ class ThinFactors:
         self._steps: list[tuple[int, Any, dict[int, Any], dict[int, Any]]] = []
         rows: list[dict[int, Any]] = [{} for _ in leak]
         senders: list[set[int]] = [set() for _ in leak]
-        for source, target, rate in zip(
-            links.sources.tolist(), links.targets.tolist(), links.weights.tolist()
-        ):
+        for source, target, rate in zip(links.sources.tolist(), links.targets.tolist(), links.weights.tolist()):
             if rate:
                 rows[source][target] = rate
                 senders[target].add(source)
@@ -51,9 +49,7 @@ class ThinFactors:
                         heappush(queue, (lowered, neighbour))
                 advance(1)
 
-    def _eliminate(
-        self, node: int, rows: list[dict[int, Any]], senders: list[set[int]], leak: list[Any]
-    ) -> None:
+    def _eliminate(self, node: int, rows: list[dict[int, Any]], senders: list[set[int]], leak: list[Any]) -> None:
         pivot = sum(rows[node].values(), leak[node])
         onward, inward = {target: rate / pivot for target, rate in rows[node].items()}, {}
         for target in onward:

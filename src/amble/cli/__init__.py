@@ -1,0 +1,5 @@
+"""The command: arguments in, library calls, output out."""
+
+from amble.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,1 @@
+"""The analysis of a chain, as text, JSON and HTML."""

@@ -1,0 +1,1 @@
+"""Chains over words or characters."""
