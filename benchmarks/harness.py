@@ -2,6 +2,7 @@
 
 import gc
 import statistics
+import subprocess
 import sys
 import time
 
@@ -51,3 +52,23 @@ def race(work, target, ours, peers, agree, per=1):
     their_time, their_answer = results[peer]
     assert agree(our_answer, their_answer), f"amble and {peer} disagree on {work}"
     report(work, peer, seconds(their_time / per), seconds(our_time / per), their_time / our_time, target)
+
+
+def skip(work, remedy):
+    print(f"| {work} | not run: {remedy} | | | | |", flush=True)
+
+
+def run_process(command, **options):
+    """The seconds, the peak memory in MB and the output of a whole process."""
+    # A child starts with its parent's peak, so a small process stands between.
+    measure = (
+        "import resource, subprocess, sys, time; began = time.perf_counter(); subprocess.check_call(sys.argv[1:]); "
+        "print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", measure, *map(str, command)], capture_output=True, text=True, **options
+    )
+    assert not done.returncode, done.stderr
+    *output, figures = done.stdout.splitlines()
+    elapsed, peak = figures.split()
+    return float(elapsed), int(peak) * (1 if sys.platform == "darwin" else 1024) // 10**6, "\n".join(output)

@@ -37,3 +37,15 @@ def absorbing_at_zero(weights):
     changed = sparse.lil_array(weights[:1].shape, dtype=weights.dtype)
     changed[0, 0] = 1
     return sparse.vstack([changed, weights[1:]], format="csr")
+
+
+def write_log(path, rows):
+    """An event log in no order: about ten events for each user, on 50 pages, over a year."""
+    import duckdb
+
+    duckdb.execute(
+        f"""COPY (SELECT 'u' || hash(i) % {rows // 10} AS user,
+                         TIMESTAMP '2024-01-01' + to_seconds((hash(i, 1) % 31000000)::BIGINT) AS time,
+                         'page' || least(hash(i, 2) % 50, hash(i, 3) % 50) AS page
+                  FROM range({rows}) r(i)) TO '{path}'"""
+    )

@@ -47,7 +47,7 @@ def _operator(combine: Callable[[Weights, Weights], Weights]) -> Callable[[Discr
     def method(self: Discrete[Any], other: Any) -> Discrete[Any]:
         if isinstance(other, Number):
             return self._of(combine(self._weights, {other.item() if hasattr(other, "item") else other: 1}))
-        return self._of(combine(self._weights, other._weights)) if isinstance(other, type(self)) else NotImplemented  # type: ignore[no-any-return]
+        return self._of(combine(self._weights, other._weights)) if isinstance(other, type(self)) else NotImplemented
 
     return method
 

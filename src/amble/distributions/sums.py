@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral, Real
+from numbers import Integral, Rational, Real
 from typing import Any, TypeAlias
 
 from amble.base import limits
@@ -62,7 +62,7 @@ class Lattice:
     @staticmethod
     def holds(*parts: Weights) -> bool:
         outcomes = (outcome for part in parts for outcome in part if type(outcome) is not int)
-        return all(isinstance(outcome, Real | Decimal) and abs(outcome) < math.inf for outcome in outcomes)
+        return all(isinstance(x, Rational) or (isinstance(x, Real | Decimal) and math.isfinite(x)) for x in outcomes)
 
     def outcomes(self, terms: Iterable[tuple[int, int]], low: int) -> Weights:
         """Terms as the weights of numbers, which have the type that plain arithmetic would give."""

@@ -24,7 +24,7 @@ _FLOAT_TYPE = "<f8"
 
 def write(path: PathLike, header: dict[str, Any], arrays: dict[str, Array]) -> None:
     """Stores arrays of floats, or of non-negative whole numbers, each in the narrowest type that holds it."""
-    listed, blocks = [], []
+    listed, blocks = list[dict[str, Any]](), list[Any]()
     for name, array in arrays.items():
         if array.dtype == object:
             listed.append({"name": name, "hex": [f"{value:x}" for value in array.tolist()]})
@@ -32,7 +32,7 @@ def write(path: PathLike, header: dict[str, Any], arrays: dict[str, Array]) -> N
             largest = array.max(initial=0)
             fitting = (kind for kind in _WHOLE_TYPES if largest <= np.iinfo(kind).max)
             kind = _FLOAT_TYPE if array.dtype.kind == "f" else next(fitting)
-            listed.append({"name": name, "type": kind, "shape": list(map(int, array.shape))})  # type: ignore[dict-item]
+            listed.append({"name": name, "type": kind, "shape": list(map(int, array.shape))})
             blocks.append(np.ascontiguousarray(array, dtype=kind).ravel().view(np.uint8).data)
     text = json.dumps({**header, "arrays": listed}, ensure_ascii=False, separators=(",", ":"))
     encoded, checksum = text.encode("utf-8", "surrogatepass"), 0

@@ -30,7 +30,7 @@ def traffic(chain: Chain[Any]) -> Array:
         return np.asarray(
             np.maximum(*(np.bincount(side, weights, table.size) for side in (counted.sources, counted.targets)))
         )
-    mass = np.ones(table.size) if chain.opening is None else chain.opening.mask(table.size).astype(np.float64)
+    mass: Array = np.ones(table.size) if chain.opening is None else chain.opening.mask(table.size).astype(np.float64)
     visits = mass.copy()
     for _ in range(_SPREADING_STEPS):
         visits += (mass := np.bincount(table.targets, mass[table.sources] * table.chances, table.size))

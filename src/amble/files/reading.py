@@ -122,7 +122,8 @@ class Reading:
         account = self.account
         if self.is_chain:
             raise AmbleError(
-                f"{self.name} is {self.layout}, not observations. Use amble.read_chain, or give layout= if that is wrong."
+                f"{self.name} is {self.layout}, not observations. "
+                "Use amble.read_chain, or give layout= if that is wrong."
             )
         if self.is_log:
             batches = Events(self.plans, self.options, self.database, account).batches()

@@ -107,10 +107,8 @@ class Conditioned:
             fewer = [other for other in culprits if other != name]
             if fewer and not Backward(self._chain, self._start, self._with(fewer)).is_possible():
                 culprits = fewer
-        together = " at once" * (len(culprits) > 1)
-        raise AmbleError(
-            f"No {self._noun} can meet {' and '.join(culprits)}{together}. Loosen or drop {'one' if together else 'it'}."
-        )
+        together, remedy = (" at once", "one") if len(culprits) > 1 else ("", "it")
+        raise AmbleError(f"No {self._noun} can meet {' and '.join(culprits)}{together}. Loosen or drop {remedy}.")
 
     def _with(self, names: list[str]) -> Conditions:
         conditions = self._base

@@ -47,7 +47,7 @@ class Target:
                 raise DensityError(
                     f"The density at {shown_point(state)} must be one number, not {show(value)}.", state
                 ) from None
-        return value if self.is_log else math.log(value) if value > 0 else -math.inf if value == 0 else math.nan  # type: ignore[no-any-return]
+        return value if self.is_log else math.log(value) if value > 0 else -math.inf if value == 0 else math.nan
 
     def __call__(self, state: Any) -> float:
         if not (height := self.unchecked(state)) < math.inf:

@@ -23,9 +23,8 @@ class Walkers:
 
     def round(self, stepper: ByMoves | ByProposal, steps: int) -> list[Stretch]:
         """Moves every chain on, or none if one fails."""
-        jobs = [
-            partial(stepper.stretch, *chain, steps, rng) for *chain, rng in zip(self.states, self.heights, self.streams)
-        ]
+        chains = zip(self.states, self.heights, self.streams)
+        jobs = [partial(stepper.stretch, state, height, steps, rng) for state, height, rng in chains]
         stretches = run_sized(jobs, "Sampling", 30 * steps * len(jobs) * stepper.uses_threads)
         self.states, self.heights = [each.last for each in stretches], [each.height for each in stretches]
         return stretches

@@ -31,7 +31,8 @@ def overview(analysis: Analysis) -> str:
     chain = analysis.chain
     histories = f", in {counting(len(analysis.nodes), 'history', 'histories')} of {chain.order}" * (chain.order > 1)
     observed = "" if chain.counts is None else f", from {float(chain.counts.total):,.12g} observed"
-    return f"{counting(len(analysis.states), 'state')}{histories}; {counting(len(chain.table.targets), 'transition')}{observed}."
+    transitions = counting(len(chain.table.targets), "transition")
+    return f"{counting(len(analysis.states), 'state')}{histories}; {transitions}{observed}."
 
 
 def _some(names: Iterable[str], most: int = 8) -> str:

@@ -53,7 +53,7 @@ def periods(sequences: Sequences, count: int = 2, order: int = 1) -> list[Paths[
     cuts = np.unique(
         [np.abs(so_far - so_far[-1] * part / count).argmin() for part in range(min(count, len(so_far)))] + [len(alive)]
     )
-    parts = []
+    parts: list[Paths[Any]] = []
     for first, last in zip(cuts, cuts[1:] + order):
         kept = np.flatnonzero(lengths > first + order)
         sizes = np.minimum(lengths[kept], last) - first

@@ -50,13 +50,15 @@ class TextModel:
     def combine(models: Iterable[TextModel], weights: Iterable[Number] | None = None) -> TextModel:
         """One model with the counts of all, each multiplied by its weight."""
         parts = list(models)
-        shares = [1] * len(parts) if weights is None else [as_weight(weight, "A weight") for weight in weights]
+        shares: list[Any] = (
+            [1] * len(parts) if weights is None else [as_weight(weight, "A weight") for weight in weights]
+        )
         if len(shares) != len(parts) or not any(shares):
             raise AmbleError(f"Give one weight for each model, not all 0. There are {len(parts)} models.")
         if len(kinds := {(part.order, part.unit) for part in parts}) > 1:
             described = " and ".join(f"order {order} by {unit}" for order, unit in sorted(kinds))
             raise AmbleError(f"Only models of one order and unit combine, but these are {described}.")
-        parts, shares = [part for part, share in zip(parts, shares) if share], list(filter(None, shares))  # type: ignore[assignment]
+        parts, shares = [part for part, share in zip(parts, shares) if share], list(filter(None, shares))
         builder: MarkovBuilder[Any] = MarkovBuilder(parts[0].order)
         builder.declare([END])
         for part, share in zip(parts, shares):
@@ -157,7 +159,7 @@ class TextModel:
 
     def _longest_runs(self, sentences: Paths[Any], most: int, ratio: float) -> Array:
         lengths = sentences.lengths - 1
-        return lengths if self.unit == "char" else np.minimum(most, np.round(ratio * lengths)).astype(np.int64)
+        return np.asarray(lengths if self.unit == "char" else np.minimum(most, np.round(ratio * lengths)), np.int64)
 
     def _spelled(self, sentences: Paths[Any]) -> list[str]:
         pieces, join = sentences.labels.at(sentences.codes), (" " if self.unit == "word" else "").join

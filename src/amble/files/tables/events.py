@@ -22,10 +22,6 @@ _BATCH_ROWS = 1 << 21
 _BLANKS = "' ' || chr(9) || chr(160) || chr(8203) || chr(65279) || chr(12288)"
 
 
-class AmbiguousTimes(AmbleError):
-    """Two ways to read the times both fit, and give different paths."""
-
-
 def selections(plan: Plan, options: Options) -> Iterator[str]:
     """SQL for the text columns id, t and state of a sheet's rows, in their order: each way to try, in turn."""
     sheet, roles, [state] = plan.sheet, plan.roles, plan.roles["state"]
@@ -95,9 +91,8 @@ class Events:
                 f"{into} SELECT * EXCLUDE t, {number} AS file, {odd} FROM (SELECT *, {parsed} FROM ({selection}))"
                 for selection in selections(plan, self._options)
             )
-        database.run(
-            f"CREATE OR REPLACE TYPE {self._states} AS ENUM (SELECT DISTINCT coalesce(state, '') FROM {table} UNION SELECT '')"
-        )
+        distinct = f"SELECT DISTINCT coalesce(state, '') FROM {table} UNION SELECT ''"
+        database.run(f"CREATE OR REPLACE TYPE {self._states} AS ENUM ({distinct})")
         cells = [cell for [cell] in database.rows(f"SELECT unnest(enum_range(NULL::{self._states}))")]
         restore = self._plans[0].sheet.restorer(self._plans[0].roles["state"])
         self.labels, self._codes = coded(cells, self._options, restore)
@@ -111,8 +106,8 @@ class Events:
     def _unread_times(self) -> list[str]:
         unread = f"{self._misread[self._closest]} AND {self._has_state}"
         shape = r"regexp_replace(odd, '\d', '0', 'g')"
-        query = f"SELECT arg_min(odd, rowid) FROM {self._table} WHERE {unread} GROUP BY {shape} ORDER BY min(rowid) LIMIT 500"
-        return [time for [time] in self._database.rows(query)]
+        query = f"SELECT arg_min(odd, rowid) FROM {self._table} WHERE {unread} GROUP BY {shape} ORDER BY min(rowid)"
+        return [time for [time] in self._database.rows(f"{query} LIMIT 500")]
 
     def _place(self, role: str, value: str) -> str:
         for plan in self._plans:
@@ -169,9 +164,8 @@ class Events:
         placed = " AND ".join(
             ["id IS NOT NULL"] * self._has_ids + [f"NOT {self._misread[each.sql]}" for each in self.readings]
         )
-        [(rows, unplaced, lost)] = database.rows(
-            f"SELECT count(*), count(*) FILTER (NOT ({placed})), count(*) FILTER (NOT ({placed}) AND {self._has_state}) FROM {table}"
-        )
+        stray = f"count(*) FILTER (NOT ({placed})), count(*) FILTER (NOT ({placed}) AND {self._has_state})"
+        [(rows, unplaced, lost)] = database.rows(f"SELECT count(*), {stray} FROM {table}")
         if lost:
             raise AmbleError(
                 f"{self._place('id', '')} has a state but no id. Give every row its id, or delete the row."
@@ -210,9 +204,10 @@ class Events:
             differs = np.sign(other) != np.sign(steps)
             if (inner & (differs | ((other > gaps[0]) != (steps > gaps[0])) if gaps else inner & differs)).any():
                 choices = " or ".join(f'{each.option[0]}="{each.option[1]}"' for each in self.readings if each.option)
-                raise AmbiguousTimes(
-                    f"The times in {plan.sheet.name}, such as {show(next(filter(str.strip, self._sampled_times(plan)), ''))}, "
-                    f"can be read in more than one way, and that changes the paths. Give {choices}."
+                example = show(next(filter(str.strip, self._sampled_times(plan)), ""))
+                raise AmbleError(
+                    f"The times in {plan.sheet.name}, such as {example}, can be read in more than one way, "
+                    f"and that changes the paths. Give {choices}."
                 )
         if self._has_times and self._options.time is None:
             repeats = not self._has_ids and bool((inner & (steps == 0)).any())

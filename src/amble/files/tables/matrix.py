@@ -1,6 +1,7 @@
 """A matrix or an edge list, as a chain."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -201,11 +202,9 @@ def _of_matrix(plan: Plan, options: Options, account: Account) -> _Entries:
         if len(set(names)) < len(names):
             repeated = next(name for i, name in enumerate(names) if name in names[:i])
             raise AmbleError(f"{sheet.name} has more than one {side} for {show(repeated)}. Give each state once.")
-    restore = sheet.restorer([corner]) if corner is not None else int if sheet.restorer(plan.cells) is not str else str
-    try:
-        rows, columns = list(map(restore, rows)), list(map(restore, columns))
-    except ValueError:  # the frame's labels are not all numbers
-        pass
+    restore: Any = sheet.restorer([corner] if corner is not None else plan.cells)
+    with suppress(ValueError):  # a frame's labels need not all be numbers
+        rows, columns = ([*map(restore, names)] for names in (rows, columns))
     entries = _Entries(rows, columns, [], [], [])
     for state, cells in zip(rows, grid):
         filled = [i for i, cell in enumerate(cells) if cell not in ("", "0")]

@@ -15,19 +15,15 @@ _WHO = (
     "user customer session visitor visit patient subject person case client account player participant member "
     "respondent individual entity unit device order loan obligor company firm student employee path sequence trace run"
 )
+_WHEN = "time timestamp ts t at when date datetime day week month quarter year step period wave turn"
+_WHAT = (
+    "state status page event action activity location rating stage channel weather category grade label "
+    "eventname eventtype pagename screen url outcome condition phase regime symbol value observation"
+)
 _NAMES = {
-    "id": {
-        "id",
-        "uid",
-        "cid",
-        *_WHO.split(),
-        *(f"{who}{tag}" for who in _WHO.split() for tag in ("id", "no", "number")),
-    },
-    "time": {*["time", "timestamp", "ts", "t", "at", "when", "date", "datetime", "day", "week", "month", "quarter", "year", "step", "period", "wave", "turn"]},
-    "state": {
-        *["state", "status", "page", "event", "action", "activity", "location", "rating", "stage", "channel", "weather", "category", "grade", "label"],
-        *["eventname", "eventtype", "pagename", "screen", "url", "outcome", "condition", "phase", "regime", "symbol", "value", "observation"],
-    },
+    "id": {"id", "uid", "cid", *(who + tag for who in _WHO.split() for tag in ("", "id", "no", "number"))},
+    "time": set(_WHEN.split()),
+    "state": set(_WHAT.split()),
 }
 _LOOSE_NAMES = _NAMES | {"id": {"id", "uid"}, "time": _NAMES["time"] - {"t"}, "state": _NAMES["state"] - {"value"}}
 
