@@ -1,9 +1,11 @@
+import json
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from amble.cli import main
 from amble.kernels.compiler import Kernel
 
 settings.register_profile(
@@ -39,3 +41,17 @@ def write(tmp_path):
         return path
 
     return write
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs the command in this process. Gives its output, as JSON if that was asked for, and keeps `run.notes`."""
+
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        output, run.notes = capsys.readouterr()
+        assert stop.value.code == status, run.notes
+        return json.loads(output) if "json" in arguments and not status else run.notes if status else output
+
+    return run

@@ -155,7 +155,7 @@ class TextModel:
     @cached_property
     def _sizes(self) -> Array:
         words = self.chain.space.symbols.values[1:]
-        return np.append(0, np.fromiter(map(len, words), np.int64, len(words))) + 1
+        return np.fromiter((1, *(len(word) + 1 for word in words)), np.int64, len(words) + 1)
 
     def _longest_runs(self, sentences: Paths[Any], most: int, ratio: float) -> Array:
         lengths = sentences.lengths - 1
