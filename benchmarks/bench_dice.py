@@ -21,7 +21,7 @@ def same(ours, theirs):
 
 def pool():
     icepool.Pool.clear_cache()
-    icepool.evaluator.sum_evaluator._cache.clear()
+    vars(icepool.evaluator.sum_evaluator).pop("_cache", None)
     return fresh(20).highest(50, 10)
 
 

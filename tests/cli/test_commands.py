@@ -149,6 +149,7 @@ def test_labels_stay_text_in_terminals_and_spreadsheets(run, write, command):
         ("analyze rules.py:broken", "rules.py, line 6: ZeroDivisionError"),
         ("analyze weather.csv --order 2", "applies to observations"),
         ("simulate weather.csv", "--start"),
+        ("probability rules.py:walk 0 --exat", "No such option: --exat"),
         ("predict weather.csv snu", "Did you mean 'sun'"),
         ("fit visits.csv --censored -o visits.csv", "would be lost"),
         ("fit weather.csv -o nowhere/m.amble", "nowhere/m.amble: No such file"),

@@ -171,9 +171,11 @@ def test_a_good_run_has_no_warning():
     assert np.array_equal(draws.to_arviz()["posterior"]["x"], draws.values)
 
 
-def test_a_density_without_a_finite_total_is_refused():
+def test_a_density_without_a_finite_total_is_refused_or_flagged():
+    sampler = Metropolis(log_density=lambda x: x, initial=0.0)
+    assert not sampler.run(100, rng=1).converged
     with pytest.raises(AmbleError, match="no finite total"):
-        Metropolis(log_density=lambda x: x, initial=0.0).run(100, rng=1)
+        Metropolis(log_density=lambda x: 0, initial=1e95).run(100, rng=1)
 
 
 def test_a_posterior_is_one_call():

@@ -1,6 +1,7 @@
 """The commands that ask about a chain: analyze, probability, predict and attribute."""
 
 import os
+import re
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -74,7 +75,7 @@ def probability(
 ) -> None:
     """The chance that a path begins with these states."""
     source = Source([source_name], how)
-    path, origin = list(map(source.state, states)), source.start(start, history)
+    path, origin = _named(source, states), source.start(start, history)
     if not origin and source.process.initial is None:
         origin = {"start": Discrete.certain(path[0])}
         note(f"There is no initial distribution, so this is the chance given the start {path[0]!r}.")
@@ -93,7 +94,7 @@ def probability(
 def predict(source_name: OneSource, states: States, exact: Exact = False, form: Format = "table", *, how: How) -> None:
     """The chance of each next state, after these."""
     source = Source([source_name], how)
-    process, history = source.process, list(map(source.state, states))
+    process, history = source.process, _named(source, states)
     if isinstance(process, Chain):
         following: Any = process.predict(history)
     else:
@@ -107,6 +108,12 @@ def predict(source_name: OneSource, states: States, exact: Exact = False, form: 
     cut = f"The {_SHOWN_ROWS} likeliest of {len(rows):,}." * (form == "table" and len(rows) > _SHOWN_ROWS)
     section = Section(text=cut, header=["next", "probability"], rows=rows[:_SHOWN_ROWS] if cut else rows)
     write_sections([section], form, {name: for_json(chance) for name, chance in rows})
+
+
+def _named(source: Source, words: list[str]) -> list[Any]:
+    if options := [word for word in words if re.match(r"--[a-z]", word)]:
+        raise AmbleError(f"No such option: {options[0]}. See --help.")
+    return list(map(source.state, words))
 
 
 def attribute(

@@ -45,7 +45,8 @@ for command in (
     checking.check,
     making.export,
 ):
-    app.command()(reads_source(command))
+    takes_states = command in (answers.probability, answers.predict)  # such as -1, which is no option
+    app.command(context_settings={"ignore_unknown_options": takes_states})(reads_source(command))
 for text_command in (text.train, text.generate, text.combine, text.perplexity):
     text_app.command()(text_command)
 app.add_typer(text_app, name="text")

@@ -36,7 +36,7 @@ def scaled(weights: Array, factor: int) -> Array:
 
 def joined(parts: list[Array]) -> Array:
     """Arrays of whole weights end to end, without overflow in later sums."""
-    return whole_array(np.concatenate(parts))
+    return whole_array(parts[0] if len(parts) == 1 else np.concatenate(parts))
 
 
 def offsets_of(lengths: Array) -> Array:
@@ -50,6 +50,16 @@ def spans(starts: Array, lengths: Array) -> Array:
     """The ranges from each start, of each length, end to end."""
     offsets = offsets_of(lengths)
     return np.asarray(np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths))
+
+
+def with_gaps(values: Array, places: Array, width: int = 1) -> Array:
+    """The values with so many zeros put in before each of the ascending places. Leaner than `np.insert`."""
+    firsts, kept = places + width * np.arange(len(places)), np.ones(len(values) + width * len(places), dtype=bool)
+    for offset in range(width):
+        kept[offset:][firsts] = False
+    spaced = np.zeros(len(kept), dtype=values.dtype)
+    spaced[kept] = values
+    return spaced
 
 
 def run_sums(values: Array, offsets: Array) -> Array:

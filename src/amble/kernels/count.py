@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from amble.kernels.arrays import Array, joined, run_sums
+from amble.kernels.arrays import Array, joined, run_sums, with_gaps
 from amble.kernels.ranks import row_keys, run_starts, sorting
 
 _BATCH = 1 << 23
@@ -33,12 +33,12 @@ def count_grams(
 
 def merge_grams(parts: list[tuple[Array, Array]], base: int) -> tuple[Array, Array]:
     """Distinct grams in ascending order, with the counts of equal ones added."""
-    grams, counts = np.concatenate([grams for grams, _ in parts]), joined([counts for _, counts in parts])
-    keys = row_keys(grams.T, base)
+    grams = parts[0][0] if len(parts) == 1 else np.concatenate([grams for grams, _ in parts])
+    keys, counts = row_keys(grams.T, base), joined([counts for _, counts in parts])
     if (keys[1:] > keys[:-1]).all():
         return grams, counts
     examples, counts = _totals(keys, counts)
-    return grams[examples], counts
+    return grams.take(examples, axis=0), counts
 
 
 def _totals(keys: Array, weights: Array | None) -> tuple[Array, Array]:
@@ -49,27 +49,29 @@ def _totals(keys: Array, weights: Array | None) -> tuple[Array, Array]:
 
 
 def _count_sorted(codes: Array, offsets: Array, base: int, order: int, weights: Array | None) -> tuple[Array, Array]:
-    digits = np.insert(codes.astype(np.int32, copy=False) + np.int32(1), np.repeat(offsets, order), 0)
-    windows = np.lib.stride_tricks.sliding_window_view(digits, order + 1)
-    keys = row_keys(windows.T, base)
-    if weights is None and base ** (order + 1) < 2**63:
+    digits = with_gaps(np.add(codes, 1, dtype=np.int32, casting="unsafe"), offsets, order)
+    windows, bits = np.lib.stride_tricks.sliding_window_view(digits, order + 1), (base - 1).bit_length()
+    real = (windows[:, -1] | windows[:, -2]) != 0  # not further into the gap between two sequences
+    if weights is None and bits * (order + 1) < 63:
+        keys = row_keys(windows.T, 1 << bits)
+        del digits, windows
+        keys *= real
         keys.sort()
-        runs = np.flatnonzero(run_starts(keys))
-        grams, counts = _digits(keys[runs], base, order + 1), np.diff(runs, append=len(keys))
-    else:
-        by_window = None if weights is None else joined([np.repeat(weights, np.diff(offsets) + order)])
-        examples, counts = _totals(keys, by_window)
-        grams = windows[examples]
-    real = (grams[:, -1] != 0) | (grams[:, -2] != 0)  # not further into the gap between two sequences
-    real &= counts != 0
-    return grams.compress(real, axis=0), counts[real]
+        keys = keys[len(keys) - np.count_nonzero(real) :]
+        runs = np.flatnonzero(np.append(run_starts(keys), True))
+        keys = keys[runs[:-1]]
+        return _unpacked(keys, bits, order + 1), np.diff(runs)
+    by_window = None if weights is None else joined([np.repeat(weights, np.diff(offsets) + order)])
+    examples, counts = _totals(row_keys(windows.T, base), by_window)
+    kept = real[examples] & (counts != 0)
+    return windows[examples[kept]], counts[kept]
 
 
-def _digits(keys: Array, base: int, width: int) -> Array:
+def _unpacked(keys: Array, bits: int, width: int) -> Array:
     grams = np.empty((len(keys), width), dtype=np.int32)
-    for column in range(width - 1, -1, -1):
-        rest = keys // base
-        grams[:, column], keys = keys - rest * base, rest
+    for column in range(width):
+        np.right_shift(keys, bits * (width - 1 - column), out=grams[:, column], casting="unsafe")
+    grams &= (1 << bits) - 1
     return grams
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from amble.kernels.arrays import Array
+from amble.kernels.arrays import Array, renumbering
 
 
 def run_starts(ordered: Array) -> Array:
@@ -33,8 +33,9 @@ def ranks(keys: Array) -> tuple[Array, Array]:
     """Each key's rank among the distinct keys, and for each rank a position that holds it."""
     order, ordered = sorting(keys)
     starts = run_starts(ordered)
+    del ordered
     rank = np.empty(len(keys), dtype=np.int32)
-    rank[order] = np.cumsum(starts, dtype=np.int32) - np.int32(1)
+    rank[order] = renumbering(starts)
     return rank, order[starts]
 
 

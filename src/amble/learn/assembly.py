@@ -10,7 +10,7 @@ from amble.base import limits
 from amble.base.display import show
 from amble.base.errors import AmbleError, LimitError
 from amble.base.rationals import as_fraction, over_common_denominator
-from amble.kernels.arrays import Array, joined, mask_of, scaled, whole_array
+from amble.kernels.arrays import Array, joined, mask_of, renumbering, scaled, whole_array
 from amble.kernels.count import merge_grams
 from amble.kernels.ranks import ranks, row_keys
 from amble.kernels.table import Table
@@ -31,13 +31,8 @@ def tabulate(symbols: Labels, grams: Array, counts: Array, scale: int) -> Counts
     moves = ~(opens | stops)
     opened, stopped = np.zeros((2, space.size), dtype=counts.dtype)
     opened[targets[opens]], stopped[sources[stops]] = counts[opens], counts[stops]
-    return Counts(
-        space,
-        Table.from_sorted_edges(space.size, sources[moves], targets[moves], counts[moves]),
-        opened,
-        stopped,
-        scale,
-    )
+    sources, targets = sources[moves], targets[moves]
+    return Counts(space, Table.from_sorted_edges(space.size, sources, targets, counts[moves]), opened, stopped, scale)
 
 
 def _number_histories(symbols: Labels, grams: Array, opens: Array, stops: Array) -> tuple[Space, Array, Array]:
@@ -45,15 +40,20 @@ def _number_histories(symbols: Labels, grams: Array, opens: Array, stops: Array)
     changes = np.ones(len(grams), dtype=bool)
     changes[1:] = np.logical_or.reduce([column[1:] != column[:-1] for column in grams.T[:-1]])
     changes &= ~opens
-    histories = np.concatenate([grams.compress(changes, axis=0)[:, :-1], grams.compress(~stops, axis=0)[:, 1:]])
-    node, examples = ranks(row_keys(histories.T, len(symbols) + 1))
+    base, entering = len(symbols) + 1, np.flatnonzero(~stops).astype(np.int32)
+    entered, examples = ranks(row_keys((column[entering] for column in grams.T[1:]), base))
+    histories, sources = grams.compress(changes, axis=0)[:, :-1], renumbering(changes)
+    arrived = grams.take(entering[examples], axis=0)[:, 1:]
+    if not np.array_equal(
+        histories, arrived
+    ):  # whole sequences leave each history that they enter; single moves may not
+        both = np.concatenate([histories, arrived])
+        node, examples = ranks(row_keys(both.T, base))
+        histories, sources, entered = both[examples], node[sources], node[len(histories) :][entered]
+    del arrived, examples
     targets = np.zeros(len(grams), dtype=np.int32)
-    targets[~stops] = node[np.count_nonzero(changes) :]
-    return (
-        Space(symbols, histories.take(examples, axis=0) - np.int32(1)),
-        node[np.cumsum(changes) - 1],
-        targets,
-    )
+    targets[entering] = entered
+    return Space(symbols, histories - np.int32(1)), sources, targets
 
 
 def grams_of(counts: Counts) -> tuple[Array, Array, int]:

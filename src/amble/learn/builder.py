@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -30,7 +31,7 @@ class MarkovBuilder(Generic[T]):
 
     def __init__(self, order: int = 1) -> None:
         self.order = checked_order(order)
-        self._digits: dict[T, int] = {}  # from 1: digit 0 marks the outside of a sequence
+        self._first: Labels | None = None  # the states declared before all others, if they came as Labels
         self._single: dict[tuple[int, ...], int | Fraction] = {}  # grams added one at a time
         self._parts: list[tuple[Array, Array]] = []  # grams, and their counts times the scale
         self._scale = 1
@@ -45,8 +46,20 @@ class MarkovBuilder(Generic[T]):
 
     def declare(self, states: Iterable[T]) -> None:
         """Lists states before they are counted, so that the chain has them in this order."""
+        if isinstance(states, Labels) and self._first is None and "_digits" not in self.__dict__:
+            self._first = states
+            return
         for state in states:
             self._digits.setdefault(state, len(self._digits) + 1)
+
+    @cached_property
+    def _digits(self) -> dict[T, int]:
+        """From 1: digit 0 marks the outside of a sequence. A large vocabulary is hashed only if more states come."""
+        return {state: digit for digit, state in enumerate(self._first or (), start=1)}
+
+    @property
+    def _states(self) -> Collection[T]:
+        return self._first.values if self._first and "_digits" not in self.__dict__ else self._digits
 
     def add_initial(self, state: T, weight: Number = 1) -> None:
         """Counts one sequence as opening with this state."""
@@ -84,7 +97,7 @@ class MarkovBuilder(Generic[T]):
         share, (grams, counts) = as_weight(weight, "A weight"), other._merged()
         if share:
             self.add_grams(
-                Labels(list(other._digits)),
+                Labels(list(other._states)),
                 grams,
                 scaled(counts, share.numerator),
                 other._scale * share.denominator,
@@ -105,14 +118,14 @@ class MarkovBuilder(Generic[T]):
 
     def grams(self) -> tuple[Labels, Array, Array, int]:
         """The same, in the form that `add_grams` takes."""
-        return Labels(list(self._digits)), *self._merged(), self._scale
+        return Labels(list(self._states)), *self._merged(), self._scale
 
     def build(self, end: Any = None, smoothing: Number = 0) -> Chain[T]:
         """The chain of the counts so far. `end` names a new state for the sequences that stop early."""
         grams, counts = self._merged()
         if not len(grams):
             raise AmbleError("Nothing has been counted, so there is no chain to build. Add a sequence first.")
-        return assemble(list(self._digits), grams, counts, self._scale, end, as_weight(smoothing, "smoothing"))
+        return assemble(list(self._states), grams, counts, self._scale, end, as_weight(smoothing, "smoothing"))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, MarkovBuilder):
@@ -120,7 +133,7 @@ class MarkovBuilder(Generic[T]):
         return self.order == other.order and self.counts == other.counts
 
     def __repr__(self) -> str:
-        return f"<MarkovBuilder of order {self.order}: {len(self._digits):,} states>"
+        return f"<MarkovBuilder of order {self.order}: {len(self._states):,} states>"
 
     def _add_states(self, states: Iterable[Any], weight: Number, *, opens: bool, stops: bool) -> None:
         amount = weight if type(weight) is int and weight >= 0 else as_weight(weight, "A weight")
@@ -139,6 +152,9 @@ class MarkovBuilder(Generic[T]):
 
     def add_grams(self, labels: Labels, grams: Array, counts: Array, scale: int) -> None:
         """Adds counted grams, as `kernels.count` defines them, whose digit d means `labels[d - 1]`."""
+        if labels is self._first:
+            self._append(grams, counts, scale)
+            return
         used = mask_of(grams.ravel(), len(labels) + 1)[1:]
         known, digits = self._digits, np.zeros(len(labels) + 1, dtype=np.int32)
         digits[1:][used] = [known.setdefault(state, len(known) + 1) for state in labels.subset(used)]
@@ -153,7 +169,7 @@ class MarkovBuilder(Generic[T]):
         if len(self._parts) > 64 or sum(len(part) for part, _ in self._parts[1:]) > max(
             len(self._parts[0][0]), 1 << 20
         ):
-            self._parts = [merge_grams(self._parts, len(self._digits) + 1)]
+            self._parts = [merge_grams(self._parts, len(self._states) + 1)]
 
     def _merged(self) -> tuple[Array, Array]:
         if self._single or not self._parts:
@@ -164,7 +180,7 @@ class MarkovBuilder(Generic[T]):
                 scale,
             )
             self._single = {}
-        self._parts = [merge_grams(self._parts, len(self._digits) + 1)]
+        self._parts = [merge_grams(self._parts, len(self._states) + 1)]
         return self._parts[0]
 
 

@@ -87,7 +87,8 @@ def moves(walk: Array, centre: Array, factor: Array, mixture: Mixture, jump_shar
     width, wide_share = (1 + 3 / size, 0.3) if exploring else (1 + 0.5 / size, 0.08)
     shares = np.append(wide_share, (1 - wide_share) * mixture.shares)
     white = np.concatenate([width * np.eye(size)[None], np.linalg.cholesky(mixture.covariances)])
-    freedoms = np.array([2 + size % 2, *[size + 8] * len(mixture.shares)], dtype=np.float64)
+    # With lighter tails, chains seldom reach the far ends of a curved target, and then stick there.
+    freedoms = np.array([2 + size % 2, *[max(size, 2 + size % 2)] * len(mixture.shares)], dtype=np.float64)
     powers = (freedoms.astype(np.int64) + size) // 2
     logs = np.log(shares) - np.log(np.diagonal(white, axis1=1, axis2=2)).sum(axis=1) - size / 2 * np.log(freedoms)
     logs += [math.lgamma(power) - math.lgamma(freedom / 2) for power, freedom in zip(powers, freedoms)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from amble.base.display import show
 from amble.base.errors import AmbleError
-from amble.kernels.arrays import Array
+from amble.kernels.arrays import Array, with_gaps
 from amble.kernels.ranks import ranks, row_keys
 from amble.kernels.table import Table
 from amble.learn.assembly import grams_of
@@ -44,7 +44,7 @@ def perplexity(chain: Chain[Any], sentences: Paths[Any]) -> float:
     grams, counts, scale = grams_of(chain.counts)
     known, counts = grams[grams[:, -1] != 0], np.asarray(counts[grams[:, -1] != 0] / scale, dtype=np.float64)
     digits = np.array([symbols.codes.get(label, len(symbols)) + 1 for label in sentences.labels], dtype=np.int32)
-    padded = np.insert(digits[sentences.codes], np.repeat(sentences.offsets[:-1], order), 0)
+    padded = with_gaps(digits[sentences.codes], sentences.offsets[:-1], order)
     windows = np.lib.stride_tricks.sliding_window_view(padded, order + 1)
     both, split, base = np.concatenate([known, windows[windows[:, -1] != 0]]), len(known), len(symbols) + 2
     chances, history = np.full(len(both) - split, 1 / (len(symbols) + 1)), np.zeros(len(both), dtype=np.int32)

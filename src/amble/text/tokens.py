@@ -1,10 +1,7 @@
 """From text to one array of codes, with the code 0 after each sentence."""
 
 import os
-import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import count
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -12,8 +9,8 @@ import numpy as np
 from amble.base.display import show
 from amble.base.errors import AmbleError
 from amble.base.progress import progress
-from amble.kernels.arrays import Array, mask_of, offsets_of, renumbering, spans
-from amble.kernels.scan import scan
+from amble.kernels.arrays import Array, mask_of, offsets_of, renumbering, spans, with_gaps
+from amble.kernels.scan import Vocabulary
 from amble.markov.paths import Paths
 from amble.markov.space import Labels
 from amble.text.sentences import sentence_ends, spaced_after_wide_stops
@@ -25,8 +22,8 @@ Split: TypeAlias = Literal["sentence", "line"]
 END = None
 """The state that closes every sentence. No word can be mistaken for it."""
 
-CHUNK = 1 << 23
-_OTHER_SPACES = re.compile("[\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000]")
+CHUNK = 1 << 21
+_OTHER_SPACES = "\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
 
 
 def tokenise(text: Text, unit: Unit, split: Split) -> Paths[Any]:
@@ -34,25 +31,24 @@ def tokenise(text: Text, unit: Unit, split: Split) -> Paths[Any]:
     for name, value, allowed in (("unit", unit, ("word", "char")), ("split", split, ("sentence", "line"))):
         if value not in allowed:
             raise AmbleError(f'{name} must be "{allowed[0]}" or "{allowed[1]}", not {show(value)}.')
-    numbering: defaultdict[str, int] = defaultdict(count(1).__next__, {"": 0})
-    parts, breaks = [np.empty(0, np.int32)], [np.empty(0, np.uint8)]
+    vocabulary, parts, breaks = Vocabulary(), [], []
     with progress("Reading") as advance:
         for chunk in _whole_words(_pieces(text)):
-            codes, line_ends, spelled = scan(_with_plain_spaces(chunk, split).encode("utf-8", "surrogatepass"))
-            distinct = spelled.decode("utf-8", "surrogatepass").split(" ")[:-1]
-            parts.append(np.fromiter(map(numbering.__getitem__, distinct), np.int32, len(distinct))[codes])
-            breaks.append(line_ends)
+            codes, line_ends = vocabulary.scan(_with_plain_spaces(chunk, split).encode("utf-8", "surrogatepass"))
+            parts.append(codes.copy())
+            breaks.append(line_ends >= (1 if split == "line" else 2))
             advance(len(chunk))
-    words, codes = list(numbering), np.concatenate(parts)
+    words, codes = vocabulary.words(), np.concatenate(parts)
     del parts
-    ends = np.append(np.concatenate(breaks)[1:] >= (1 if split == "line" else 2), True)[: len(codes)]
+    ends = np.append(np.concatenate(breaks)[1:], True)[: len(codes)]
     if split == "sentence":
-        ends |= sentence_ends(words, codes)
+        ends |= sentence_ends(vocabulary, words, codes)
+    del vocabulary
     if unit == "char":
         return _spelled_out(words, codes, ends)
     stops = np.flatnonzero(ends) + 1
     offsets = np.append(0, stops + np.arange(1, len(stops) + 1))
-    return Paths(Labels([END, *words[1:]]), np.insert(codes, stops, 0), offsets)
+    return Paths(Labels([END, *words[1:]]), with_gaps(codes, stops), offsets)
 
 
 def sentences_of(labels: Labels, tokens: Array) -> Paths[Any]:
@@ -91,7 +87,8 @@ def _with_plain_spaces(text: str, split: Split) -> str:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if text.isascii():
         return text
-    text = _OTHER_SPACES.sub(" ", text)
+    for space in _OTHER_SPACES:
+        text = text.replace(space, " ")
     return spaced_after_wide_stops(text) if split == "sentence" else text
 
 

@@ -103,7 +103,8 @@ class _Workbook(_Rewritten):
             with open(file.path, "rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
                 names = book.sheet_names
                 chosen = [name for name in names if wanted is None or name.casefold() == wanted.casefold()]
-                filled = {name: sheet for name in chosen if (sheet := book.get_sheet_by_name(name)).height}
+                sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in chosen}
+                filled = {name: sheet for name, sheet in sheets.items() if sheet.height}
         except CalamineError as error:
             raise AmbleError(f"{file.name} is not a workbook that can be read ({error}). Unzip an archive.") from None
         if not chosen:

@@ -58,7 +58,7 @@ def _spaced(sheet: Delimited, options: Options) -> Plan | None:
         return None
     try:
         spaced = sheet.split_at_spaces()
-        if spaced.width == 1 or spaced.is_ragged:
+        if spaced.width == 1 or spaced.is_ragged or any(map(ARROW.fullmatch, spaced.head[0][1:2])):
             return None
         found = plan(spaced, options)
     except AmbleError:
@@ -130,6 +130,7 @@ def _edges(sheet: Sheet, options: Options) -> Plan | None:
     columns = sheet.columns
     sources, targets = _having(sheet, _FROM_WORDS, columns), _having(sheet, _TO_WORDS, columns)
     dated = any(len(value) > 7 and is_date(value) for column in sources for value in sheet.values(column)[:1])
+    dated = dated and not (len(columns) == 3 and _having(sheet, COUNT_WORDS | CHANCE_WORDS, columns))
     if len(sources) == len(targets) == 1 and sources != targets and options.header is not False and not dated:
         has_header, others = True, [column for column in columns if column not in sources + targets]
         weights = _having(sheet, CHANCE_WORDS, others) or _having(sheet, _WEIGHT_WORDS, others)
@@ -168,7 +169,7 @@ def _looks_like_edges(sheet: Sheet, has_header: bool) -> bool:
 def _paths(sheet: Sheet, options: Options) -> Plan | None:
     def has_arrows(column: int) -> bool:
         values, is_named = sheet.values(column, False), {"path", "paths", "journey"} & set(words(sheet.head[0][column]))
-        spaced = any(re.search(r"\S( [-=]?> | ?→ ?)\S", value) for value in values[len(values) > 1 :])
+        spaced = any(re.search(r"\S( [-=]?> | ?→ ?)\S", value) for value in values[len(values) > 1 < sheet.width :])
         tight = sum(bool(re.fullmatch(r"[^<>]+(>[^<>=]+)+", value)) for value in values)
         return spaced or (tight > 0 and (bool(is_named) or 2 * tight > len(values)))
 
