@@ -89,7 +89,7 @@ def test_negative_states_are_no_options(run):
 
 def test_forecast_from_every_start_and_with_rewards(run, write):
     assert run("forecast", "weather.csv", "-n", 1, *JSON)["rain"][1]["probabilities"] == {"sun": 0.4, "rain": 0.6}
-    write("state;sales\nsun;10\nrain;-2,5\n", "sales.csv")
+    write("state;sales\nsun;10\nrain;(2,5)\n", "sales.csv")
     write("from,to,cost\nsun,rain,5\n", "moves.csv")
     asked = "forecast", "weather.csv", "--start", "sun", "--exact", *JSON
     assert run(*asked, "-n", 1, "--rewards", "sales.csv") == {"sales": "35/2"}

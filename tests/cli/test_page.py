@@ -44,5 +44,5 @@ def test_the_page_is_whole_and_labels_stay_text(run, write, tmp_path):
     assert not page.texts.keys() & {"script", "img", "i", "link"} and not page.attributes & {"src", "href"}
     assert set(LABELS) <= set(page.texts["text"]) & set(page.texts["th"]) and len(page.texts["svg"]) == 1
     assert page.texts["h2"] == ["How the data was read", "Diagram", "Long run", "Transitions", "Structure"]
-    assert {"4", "51.0–100.0%"} <= set(page.texts["small"]) and "0.2" in page.texts["td"]
+    assert {"4", "51.0–100.0%"} <= set(page.texts["small"]) and "20.0%" in page.texts["td"]
     assert str(tmp_path) not in report.read_text(encoding="utf-8")

@@ -40,7 +40,7 @@ SAVED = {
     "thousands": ',sun,fog,rain\nsun,"2,000","1,000","1,000"\nfog,1,0,4\nrain,0,2,3\n',
     "only a header": "sun,fog,rain\n0.5,0.25,0.25\n0.2,0,0.8\n0,0.4,0.6\n",
     "only row labels": CLEAN.split("\n", 1)[1],
-    "markdown": "| | sun | fog | rain |\n|---|---|---|---|\n| sun | .5 | .25 | .25 |\n| fog | .2 | 0 | .8 |\n| rain | 0 | .4 | .6 |\n",
+    "markdown": "| " + CLEAN.replace(",", " | ").replace("\n", " |\n| ").replace("\n", "\n|---|---|---|---|\n", 1)[:-2],
     "edges": EDGES,
     "edges without a header": EDGES.split("\n", 1)[1],
     "edges in other columns": "Weight;Target;Source\n"

@@ -150,6 +150,8 @@ def test_states_that_differ_in_case_ask(write):
     [
         ("state\n01\n1-5\nNA\n01\n", "a.csv", {}, [["01", "1-5", "NA", "01"]]),
         ("state\na\nb\nNA\na\n", "a.csv", {"missing": "NA"}, [["a", "b"], ["a"]]),
+        ("# Source: a diary\nstate\nsun\nｓｕｎ\n", "a.csv", {}, [["sun", "sun"]]),
+        ("day,rain,Remarks\n1,a,\n2,b,wet\n", "a.csv", {}, [["a", "b"]]),
         ("a\nb\na\n", "a.txt", {}, [["a", "b", "a"]]),
         ("state\na\nb\n\na\n", "a.csv", {"blank_lines": "break"}, [["a", "b"], ["a"]]),
         ("day,rain\n10,b\n9,a\n11,\n12,c\n", "a.csv", {}, [["a", "b"], ["c"]]),
@@ -193,7 +195,9 @@ def test_labels_and_names_stay_text_in_sql(write, both_routes):
         (log() + 'u1,"2024,home\n', {}, "line 8: its quotes"),
         (log(), {"gap": "soon"}, "like 90s"),
         (log(header="user,time,page\n")[:15], {}, "no states"),
-        ("state\na\nb\n\na\n", {}, "blank_lines="),
+        ("state\na\nb\n  \na\n", {}, "blank_lines="),
+        ("day,rain\n#DIV/0!,a\n2,b\n3,a\n", {}, "line 2: '#DIV/0!'"),
+        ("user,date\nu1,2024-01-01\nu1,2024-01-02\n", {}, "not clear"),
         (",a,b\na,0.5,0.5\nb,1,0\n", {}, "read_chain"),
     ],
 )

@@ -123,7 +123,7 @@ def _write_rewards(
 ) -> None:
     totals: dict[Any, dict[str, Any]] = {name: {} for name in origins}
     for column, amounts in columns.items():
-        keyed = {tuple(map(source.state, key)): amount for key, amount in amounts.items()}
+        keyed = {tuple(source.state(text, "the rewards") for text in key): amount for key, amount in amounts.items()}
         by_state = {key[0]: amount for key, amount in keyed.items() if len(key) == 1}
         by_pair = {key: amount for key, amount in keyed.items() if len(key) == 2} or None
         for name, origin in origins.items():

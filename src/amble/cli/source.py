@@ -19,7 +19,7 @@ from amble.files.model import is_model, load
 from amble.files.naming import state_names
 from amble.files.reading import opened
 from amble.files.sources import File
-from amble.files.tables.labels import tidy
+from amble.files.tables.labels import label_of
 from amble.files.tables.numbers import parse
 from amble.files.tables.options import Options
 from amble.learn.builder import MarkovBuilder
@@ -143,21 +143,21 @@ class Source:
     def _by_name(self) -> dict[str, Any]:
         return dict(zip(state_names(self.chain.space), self.chain.space.symbols))
 
-    def _listed_state(self, text: str) -> Any:
+    def _listed_state(self, text: str, where: str = "") -> Any:
         for name in (
             text,
-            tidy(text),
-            tidy(text).casefold() if self._how.case == "fold" else text,
+            label_of(text),
+            label_of(text).casefold() if self._how.case == "fold" else text,
             str(_literal(text)),
         ):
             if name in self._by_name:
                 return self._by_name[name]
-        raise unknown_state(text, self._by_name)
+        raise unknown_state(text, self._by_name, where)
 
-    def state(self, text: str) -> Any:
+    def state(self, text: str, where: str = "") -> Any:
         """The state that a word names. For a rule whose states are not text, it is written as in Python."""
         if isinstance(self.process, Chain):
-            return self._listed_state(text)
+            return self._listed_state(text, where)
         initial = self.process.initial
         return (
             text if isinstance(initial, Discrete) and all(type(x) is str for x in initial.support()) else _literal(text)

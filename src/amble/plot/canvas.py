@@ -43,7 +43,7 @@ def name_ticks(axis: Any, states: Sequence[Any], room: int = 60) -> None:
     """Names each whole position, slanting the names of an x axis where they pass `room` characters."""
     names = list(map(label, states))
     crowded = axis.axis_name == "x" and len(names) * max(map(len, names), default=0) > room
-    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    slant = {"rotation": 45 if len(names) <= 20 else 70, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axis.set_ticks(range(len(names)), names, fontsize=8 if len(names) > 15 else None, **slant)
     as_text(axis.get_ticklabels())
 

@@ -1,5 +1,7 @@
 """The analysis as one self-contained HTML page."""
 
+from fractions import Fraction
+from heapq import nlargest
 from importlib.resources import files
 from typing import Any
 
@@ -9,11 +11,13 @@ from amble import __version__
 from amble.base.errors import require_extra
 from amble.files.diagram import Diagram, traffic
 from amble.report.analysis import Analysis
-from amble.report.sections import shown
+from amble.report.sections import rounded
 from amble.report.summary import summary
 from amble.stats.intervals import wilson
 
 _MATRIX_STATES = 20
+_ROOMY_STATES = 10
+_LISTED_SUCCESSORS = 8
 
 
 def page(analysis: Analysis, title: str, note: str) -> str:
@@ -25,9 +29,9 @@ def page(analysis: Analysis, title: str, note: str) -> str:
     diagram = Diagram(analysis.chain)
     svg = rendered(diagram, "svg").decode()
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["shown"] = lambda value: _rounded(value) if isinstance(value, float) else shown(value)
+    environment.filters |= {"shown": rounded, "percent": _percent}
     template = environment.from_string(files("amble.report").joinpath("page.html").read_text(encoding="utf-8"))
-    structure, *answers = summary(analysis, with_transitions=False)
+    structure, *answers = summary(analysis, for_page=True)
     return template.render(
         title=title,
         note=note,
@@ -40,47 +44,41 @@ def page(analysis: Analysis, title: str, note: str) -> str:
     )
 
 
-def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
-
-
-def _percent(chance: float) -> str:
-    return (
-        "<0.1%"
-        if 0 < chance < 0.0005
-        else ">99.9%"
-        if 0.9995 <= chance < 1
-        else f"{100 * chance:.3g}%"
-        if chance >= 0.1
-        else f"{chance:.1%}"
-    )
+def _percent(chance: float | Fraction) -> str:
+    if isinstance(chance, Fraction):
+        return rounded(chance)
+    if 0.9995 <= chance < 1:
+        return ">99.9%"
+    return f"{100 * chance:.2g}%" if chance < 0.01 else f"{chance:.1%}".replace("100.0", "100")
 
 
 def _matrix(analysis: Analysis) -> dict[str, Any]:
-    """The cells among the busiest states, each with its count and 95% interval where there are counts."""
-    chain = analysis.chain
-    table, last, counts, use = chain.table, chain.space.last, chain.counts, traffic(chain)
-    full = np.flatnonzero(chain.space.full)
-    going = np.flatnonzero(table.degrees[full])
-    rows = np.sort(going[np.argsort(-use[full[going]], kind="stable")[:_MATRIX_STATES]])
-    columns = np.sort(np.argsort(-np.bincount(last, use, len(analysis.states)), kind="stable")[:_MATRIX_STATES])
-    lines = []
+    """The rows of the busiest states. With too many states for a column each, a row lists its likeliest."""
+    chain, names = analysis.chain, analysis.states
+    table, last, full = chain.table, chain.space.last, np.flatnonzero(chain.space.full)
+    going, is_listed = np.flatnonzero(table.degrees[full]), len(names) > _MATRIX_STATES
+    rows, lines = np.sort(going[np.argsort(-traffic(chain)[full[going]], kind="stable")[:_MATRIX_STATES]]), []
     for row, node in zip(rows.tolist(), full[rows].tolist()):
         edges = slice(*table.offsets[node : node + 2])
         chances = dict(zip(last[table.targets[edges]].tolist(), table.chances[edges].tolist()))
-        seen = {} if counts is None else counts[chain.space.label(node)]
+        seen = {} if chain.counts is None else chain.counts[chain.space.label(node)]
         total, cells = float(sum(seen.values())), list[Any]()
-        for symbol in columns.tolist():
-            cell = {"chance": chances[symbol], "percent": _percent(chances[symbol])} if symbol in chances else None
-            if cell and total:
+        for symbol in nlargest(_LISTED_SUCCESSORS, chances, chances.__getitem__) if is_listed else range(len(names)):
+            cells.append(cell := {"name": names[symbol], "chance": chances.get(symbol), "count": None})
+            if total and symbol in chances:
                 count = float(seen[chain.space.symbols.values[symbol]])
                 low, high = wilson(np.array(count / total), np.array(total), 0.95)
-                cell |= {
-                    "count": f"{count:,.6g}" if count < 1e6 else f"{count:,.0f}",
-                    "interval": f"{100 * low:.1f}–{100 * high:.1f}%",
-                }
-            cells.append(cell)
-        lines.append({"name": analysis.nodes[row], "cells": cells, "total": f"{total:,.12g}"})
-    is_cut = len(rows) < len(going) or len(columns) < len(analysis.states)
-    names = [analysis.states[symbol] for symbol in columns]
-    return {"columns": names, "rows": lines, "is_cut": is_cut, "has_counts": counts is not None}
+                digits = int(is_listed or len(names) <= _ROOMY_STATES)
+                cell |= {"count": _count(count), "interval": f"{100 * low:.{digits}f}–{high:.{digits}%}"}
+        lines.append({"name": analysis.nodes[row], "cells": cells, "total": _count(total)})
+    return {
+        "columns": [] if is_listed else names,
+        "rows": lines,
+        "all_rows": len(going),
+        "is_dense": not is_listed and len(names) > _ROOMY_STATES,
+        "has_counts": chain.counts is not None,
+    }
+
+
+def _count(count: float) -> str:
+    return f"{count:,.6g}" if count < 1e6 else f"{count:,.0f}"

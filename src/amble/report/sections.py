@@ -54,6 +54,13 @@ def shown(value: Any) -> str:
     return "" if value is None else in_full(value)
 
 
+def rounded(value: Any) -> str:
+    """A cell for a reader who wants the gist."""
+    if not isinstance(value, float):
+        return shown(value)
+    return f"{value:,.0f}" if 1000 <= value < 1e15 else f"{value:.4g}"
+
+
 def for_json(value: Any) -> Any:
     """Fractions and infinities are strings, since JSON has neither."""
     if isinstance(value, Fraction):

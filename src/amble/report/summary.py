@@ -1,6 +1,6 @@
 """An analysis in words and short tables. A large chain is summarised by its heaviest states."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 
@@ -10,7 +10,7 @@ from amble.base.display import counting
 from amble.files.diagram import traffic
 from amble.kernels.arrays import Array
 from amble.report.analysis import Analysis
-from amble.report.sections import Section, shown
+from amble.report.sections import Section, rounded, shown
 
 _ROWS = 25
 _COLUMNS = 6
@@ -18,11 +18,11 @@ _WIDEST_MATRIX = 9
 _CLASSES = 10
 
 
-def summary(analysis: Analysis, *, with_transitions: bool = True) -> list[Section]:
+def summary(analysis: Analysis, *, for_page: bool = False) -> list[Section]:
     use = traffic(analysis.chain)[analysis.chain.space.full] if analysis.core.table.size > _WIDEST_MATRIX else None
     use = np.ones(analysis.core.table.size) if use is None else use
-    sections = [_structure(analysis), _transitions(analysis, use) if with_transitions else None]
-    sections += [_long_run(analysis), _from_start(analysis), _endings(analysis, use)]
+    sections = [_structure(analysis), None if for_page else _transitions(analysis, use)]
+    sections += [_long_run(analysis), _from_start(analysis, rounded if for_page else shown), _endings(analysis, use)]
     sections.append(Section("Not worked out", "\n".join(analysis.omitted)) if analysis.omitted else None)
     return [section for section in sections if section]
 
@@ -58,7 +58,9 @@ def _structure(analysis: Analysis) -> Section:
     if graph.class_count <= 1:
         period = int(graph.periods.max(initial=1))
         rhythm = (
-            f"Paths return only in multiples of {period} steps (period {period})." if period > 1 else "It is aperiodic."
+            f"Paths return only in multiples of {period} steps (period {period})."
+            if period > 1
+            else "Paths keep no fixed rhythm: it is aperiodic."
         )
         return Section("Structure", f"{text} Every state can lead to every other: the chain is irreducible. {rhythm}")
     sizes, rows = np.bincount(graph.classes), []
@@ -104,13 +106,13 @@ def _long_run(analysis: Analysis) -> Section | None:
     return Section("Long run", text + _cut(len(rows), len(shares), "largest"), ["state", "share"], rows)
 
 
-def _from_start(analysis: Analysis) -> Section | None:
+def _from_start(analysis: Analysis, spelled: Callable[[Any], str]) -> Section | None:
     if not (chances := analysis.absorption_from_start) or not analysis.initial:
         return None
     starts = sorted(analysis.initial, key=analysis.initial.__getitem__, reverse=True)
     text = f"Paths start at {_some(starts)}."
     if (steps := analysis.steps_from_start) is not None:
-        text += " Some never end." if steps == np.inf else f" They take {shown(steps)} steps on average."
+        text += " Some never end." if steps == np.inf else f" They take {spelled(steps)} steps on average."
     pairs = list(chances.items())
     rows = [pairs[i] for i in _largest(np.array(list(chances.values())), _ROWS)]
     return Section(

@@ -29,7 +29,7 @@ def spaced_after_wide_stops(text: str) -> str:
 
 def sentence_ends(vocabulary: Vocabulary, words: Sequence[str], codes: Array) -> Array:
     """The mask of the places in `codes` whose word closes a sentence."""
-    sure, doubtful = [], []
+    sure, doubtful = list[int](), list[int]()
     for code in np.append(vocabulary.ending_in(_STOPS), vocabulary.ending_in(_STOPS + _CLOSERS, _CLOSERS)).tolist():
         word = words[code]
         if not (bare := word.rstrip(_CLOSERS)) or (stop := bare[-1]) not in _STOPS:

@@ -40,6 +40,8 @@ def rows_of(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
     """Every row, with its cells as they stand."""
     if separator == SPACES:
         lines = (line.replace("\t", " ").strip() for line in lines)
+    elif separator == ONE_COLUMN:  # otherwise a line of spaces would pass for an empty cell
+        lines = ("" if line.isspace() else line for line in lines)
     csv.field_size_limit(2**31 - 1)  # a whole genome may stand on one line
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True), 1
     try:
@@ -64,7 +66,7 @@ def first_row(head: Sequence[Row]) -> int:
         usual = statistics.median_high(map(len, below[len(below) // 3 :]))
         if all(map(is_number, texts)) and (position == 0 or len(texts) >= usual):
             return position
-        if texts[0].endswith(":") or (texts[0].startswith(("# ", "//")) and len(texts) != usual):
+        if texts[0].endswith(":") or (texts[0].startswith(("# ", "//")) and (len(texts) != usual or ": " in texts[0])):
             continue
         names_rows = len(texts) > 1 and len({row[0].casefold() for row in below} & set(map(str.casefold, texts))) > 1
         lacks_corner = len(texts) == usual - 1 > 0 and not tidy(cells[0]) and (usual > 2 or len(cells) == 2)

@@ -1,6 +1,8 @@
 """An event log or a timed series, put in order by DuckDB and cut into paths a batch at a time."""
 
+import re
 from collections.abc import Iterator
+from statistics import mode
 from typing import Any, NoReturn
 
 import numpy as np
@@ -74,7 +76,9 @@ class Events:
             return [TimeReading(None, "0")]
         if not (found := readings(samples, self._options)):
             times = [time for time in samples if time.strip()]
-            odd = (time for time in times if not is_time(time) or not readings([times[0], time], self._options))
+            shapes = [re.sub(r"\d+", "0", time) for time in times]
+            usual = times[shapes.index(mode(shapes))]
+            odd = (time for time in times if not is_time(time) or not readings([usual, time], self._options))
             self._refuse_time(next(odd, times[-1]))
         return found
 

@@ -38,7 +38,7 @@ def open_sheet(file: File, options: Options, database: Database) -> Sheet:
         lines, is_utf8 = list(islice(text, HEAD_ROWS)), text.encoding == "utf-8-sig"
     if any("\0" in line for line in lines):
         raise AmbleError(f"{file.name} holds NUL bytes, so it is not a table in a format that amble reads.")
-    if re.match(r'\s*(\[\s*)?\{\s*"', "".join(lines[:5])):
+    if re.search(r'^\s*(\[\s*)?\{\s*"', "".join(lines[:5]), re.MULTILINE):
         return _json(file, database)
     return Delimited(file, separator_of(lines), is_utf8, database)
 

@@ -18,6 +18,7 @@ MISSING = -1
 
 _EDGES = re.compile(r"^[\s\u200b\ufeff\u200e\u200f]+|[\s\u200b\ufeff\u200e\u200f]+$")
 _FORMULA = re.compile(r"['\s]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
+_NARROW = {point + 0xFEE0: point for point in range(128) if chr(point).isalnum()}  # from full-width letters and digits
 _PLAIN_NUMBER = re.compile(r"[+-]?\d{1,30}(\.\d+)?", re.ASCII)
 
 
@@ -31,7 +32,7 @@ def guarded(label: str) -> str:
 
 
 def label_of(cell: str) -> str:
-    text = tidy(cell)
+    text = cell.strip() if cell.isascii() else tidy(cell).translate(_NARROW)
     return text[1:] if text[:1] == "'" and guarded(text[1:]) == text else text
 
 

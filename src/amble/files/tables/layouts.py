@@ -284,7 +284,8 @@ def _plain_text(sheet: Sheet, options: Options) -> Plan | None:
         is_wrapped = (
             len(letters[0]) >= 20 and len(set(map(len, letters[:-1]))) <= 1 and len(set(letters)) > len(letters) / 2
         )
-        if lines[0][0] == ">" or is_wrapped or (len(lines) == 1 and len(set(lines[0])) < len(lines[0])):
+        is_one_run = len(lines) == 1 and (lines[0].isupper() or 2 * len(set(lines[0])) <= len(lines[0]))
+        if lines[0][0] == ">" or is_wrapped or is_one_run:
             return Plan(sheet, "letters", False)
     longest = max(len(line.split()) for line in lines)
     if longest == 1 or any(suggests("state", line) for line in lines[:3]):

@@ -25,6 +25,7 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 
 _PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 _FRACTION = re.compile(r"([+-]?\d{1,4000}) ?[/\u2044] ?(0*[1-9]\d{0,4000})")
+_LOSS = re.compile(r"\(([$€£¥]?[\d., ]+)\)|[$€£¥] ?-(\d.*)")  # as accountants write it
 _DASHES = ("", "-", "\u2013", "\u2014", ".")
 
 
@@ -42,6 +43,8 @@ def parse(cell: str, mark: str) -> Typed | None:
             return Typed(int(sign + whole), 0.5 * (int(whole) != 0))
         value = float(f"{sign}{whole or 0}.{decimals}e{power}")
         return Typed(value, float(f"0.5e{power - len(decimals)}") if value or decimals else 0, bool(percent))
+    if (found := _LOSS.fullmatch(text)) and (size := parse(found[1] or found[2], mark)):
+        return size._replace(value=-size.value)
     if found := _FRACTION.fullmatch(text):
         return Typed(Fraction(int(found[1]), int(found[2])), 0)
     return Typed(0, 0) if text in _DASHES else None

@@ -25,6 +25,7 @@ _NAMES = {
     "time": set(_WHEN.split()),
     "state": set(_WHAT.split()),
 }
+_ASIDES = {"remark", "remarks", "note", "notes", "comment", "comments"}
 _LOOSE_NAMES = _NAMES | {"id": {"id", "uid"}, "time": _NAMES["time"] - {"t"}, "state": _NAMES["state"] - {"value"}}
 
 
@@ -47,10 +48,10 @@ def plan_events(sheet: Sheet, options: Options) -> Plan:
             spare = free if role == "state" or "state" in roles or len(free) > 1 else []
             roles[role] = _guess(sheet, role, spare, has_header)
             free = [column for column in free if column not in roles[role]]
-    free = [column for column in free if not _counts_rows(sheet.values(column, has_header))] or free * (
-        not roles["state"]
-    )
-    if not roles["state"] and len(free) == 1:
+    names = {column: sheet.head[0][column] * has_header for column in free}
+    free = [column for column in free if not _ASIDES & set(words(names[column]))] or free * (not roles["state"])
+    free = [c for c in free if not _counts_rows(sheet.values(c, has_header))] or free * (not roles["state"])
+    if not roles["state"] and len(free) == 1 and not suggests("id", names[free[0]]):
         roles["state"], free = free, []
     has_no_id = not roles["id"] and (options.layout == "log" or (free and "id" not in given and not options.layout))
     if len(roles["state"]) != 1 or (has_no_id and (options.layout or "state" not in given)):
