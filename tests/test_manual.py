@@ -35,7 +35,7 @@ def check_console(block, run):
             assert doctest.OutputChecker().check_output(expected, printed, FLAGS), f"{line}\n{printed}"
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
 def test_examples_print_what_they_show(page, tmp_path, monkeypatch, run):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -171,8 +171,8 @@ class TextModel:
             return LimitError(f"The search passed its work limit: {fitting:,} of {tried:,} sentences met {asked}.")
         lower = f"a lower order, such as order {self.order - 1}, " * (self.order > 1)
         return AmbleError(
-            f"Only {found:,} of {fitting:,} sentences were original: the model can do little but repeat its source. "
-            f"Try {lower}more text, fewer conditions or original=False."
+            f"{f'Only {found:,}' if found else 'None'} of {fitting:,} sentences were original: the model can do little "
+            f"but repeat its source. Try {lower}more text, fewer conditions or original=False."
         )
 
 
