@@ -10,18 +10,19 @@ ROUNDS = 7
 SECONDS_PER_SIDE = 4
 
 
-def timed(call):
-    """The median time of up to seven calls, and the last result. A slow call is its own warm-up."""
-    times, result = [], None
-    while len(times) < ROUNDS + 2 and (len(times) < 1 or sum(times[1:]) < SECONDS_PER_SIDE):
-        result = None
-        gc.collect()
-        began = time.perf_counter()
-        result = call()
-        times.append(time.perf_counter() - began)
-        if times[0] > 3 * SECONDS_PER_SIDE:
-            return times[0], result
-    return statistics.median(times[2:] or times[1:]), result
+def timed(calls):
+    """Each call's median time over up to seven rounds, and its last result. The calls take turns, so that a
+    machine whose speed drifts treats them alike. Two rounds warm up, and a slow call is its own warm-up."""
+    times, results = {name: [] for name in calls}, {}
+    for _ in range(ROUNDS + 2):
+        for name, call in calls.items():
+            if sum(times[name][:1]) < 3 * SECONDS_PER_SIDE and sum(times[name][1:]) < SECONDS_PER_SIDE:
+                results[name] = None
+                gc.collect()
+                began = time.perf_counter()
+                results[name] = call()
+                times[name].append(time.perf_counter() - began)
+    return {name: statistics.median(each[2:] or each[-1:]) for name, each in times.items()}, results
 
 
 def seconds(value):
@@ -46,12 +47,10 @@ def race(work, target, ours, peers, agree, per=1):
     """`peers` maps names to calls, of which the fastest counts. `agree(ours, theirs)` checks the answers."""
     if not wanted(work):
         return
-    our_time, our_answer = timed(ours)
-    results = {name: timed(call) for name, call in peers.items()}
-    peer = min(results, key=lambda name: results[name][0])
-    their_time, their_answer = results[peer]
-    assert agree(our_answer, their_answer), f"amble and {peer} disagree on {work}"
-    report(work, peer, seconds(their_time / per), seconds(our_time / per), their_time / our_time, target)
+    times, answers = timed({"amble": ours, **peers})
+    peer = min(peers, key=times.get)
+    assert agree(answers["amble"], answers[peer]), f"amble and {peer} disagree on {work}"
+    report(work, peer, seconds(times[peer] / per), seconds(times["amble"] / per), times[peer] / times["amble"], target)
 
 
 def skip(work, remedy):

@@ -7,8 +7,11 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from amble import AmbleError, Chain, read_chain
+from amble.files.tables.numbers import parse, parse_plain
 
 ROWS = {
     "sun": {"sun": 0.5, "fog": 0.25, "rain": 0.25},
@@ -121,3 +124,16 @@ def test_counts_are_kept(write):
 def test_the_cause_is_named(write, text, message):
     with pytest.raises(AmbleError, match=message):
         read_chain(write(text))
+
+
+@given(st.lists(st.from_regex(r"[ +-]?[0-9]{0,17}\.?[0-9]{0,20}([eE][+-]?[0-9]{1,3})?", fullmatch=True), max_size=2))
+def test_plain_numbers_are_read_as_any_other(cells):
+    if (values := parse_plain(cells, None, ",")) is not None:
+        assert values.tolist() == [parse(cell, "point").value for cell in cells]
+
+
+def test_only_plain_numbers_take_the_short_cut():
+    assert parse_plain(["0.25", "1e-3", "7"], None, ",").tolist() == [0.25, 0.001, 7]
+    for cell in ("nan", "inf", "1_0", "-1", "1 000", "1/2", "5%", "", str(2**53 + 1)):
+        assert parse_plain(["1", cell], None, ",") is None
+    assert parse_plain(["1.250"], None, ";") is None

@@ -223,3 +223,19 @@ def test_at_order_two_a_path_ends_on_entering_a_state_that_it_never_leaves():
     chain = amble.fit([list("aaddd"), list("aaaddd")], order=2)
     assert chain.absorption_time(exact=True) == {("a", "a"): Fraction(3, 2), ("a", "d"): 0, ("d", "d"): 0}
     assert chain.simulate(None, rng=1)[0].count("d") == 1
+
+
+@pytest.mark.parametrize("unit", [1, 10**30])
+def test_exact_steps_on_a_dense_chain_match_matrix_products(unit):
+    weights = [[unit * int(x) + 1 for x in row] for row in np.random.default_rng(1).integers(9, size=(7, 7))]
+    weights[6] = [0] * 7
+    p, mass = oracles.chances(weights, hold=True), [1] + [0] * 6
+    for found in Chain.from_counts(weights, initial=0).forecast(5, exact=True):
+        assert list(found.values()) == mass
+        mass = [sum(mass[i] * p[i][j] for i in range(7)) for j in range(7)]
+
+
+def test_exact_steps_whose_fractions_would_grow_too_long_are_refused():
+    chain = Chain.from_counts(np.random.default_rng(1).integers(1, 100, (200, 200)), initial=0)
+    with pytest.raises(LimitError, match="would be too long"):
+        chain.after(1000, exact=True)

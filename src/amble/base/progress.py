@@ -19,12 +19,14 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
     bar: Any = None
 
     def advance(amount: float) -> None:
-        nonlocal done, bar
+        nonlocal done, bar, due
         done += amount
         if bar is not None:
             bar.update(bar.task_ids[0], completed=done)
-        elif time.monotonic() > due and _on_terminal() and _screen.acquire(blocking=False):
-            bar = _start_bar(description, total, done)
+        elif time.monotonic() > due:
+            due += _PATIENCE_SECONDS
+            if _on_terminal() and _screen.acquire(blocking=False):
+                bar = _start_bar(description, total, done)
 
     try:
         yield advance

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Rational, Real
 from typing import Any, TypeAlias
 
@@ -22,6 +23,8 @@ def as_fraction(value: Any, what: str = "A number") -> Fraction:
     For a float, that is the fraction with the smallest denominator, up to a million, that rounds to it,
     or else its shortest decimal spelling.
     """
+    if type(value) is float and math.isfinite(value):
+        return _meant_by(value)
     if isinstance(value, Fraction):
         return value
     if isinstance(value, Rational):
@@ -38,7 +41,7 @@ def as_fraction(value: Any, what: str = "A number") -> Fraction:
     number = float(value) if isinstance(value, float) else float(str(value))
     if not math.isfinite(number):
         raise AmbleError(f"{what} must be finite, not {number}.")
-    return _simple_fraction(number) or Fraction(Decimal(repr(number)))
+    return _meant_by(number)
 
 
 def as_weight(value: Any, what: str) -> Fraction:
@@ -63,6 +66,11 @@ def logarithm(ratio: Fraction) -> float:
     if 0.5 < ratio < 2:
         return math.log1p(ratio - 1)
     return math.log(ratio.numerator) - math.log(ratio.denominator)
+
+
+@lru_cache(maxsize=1024)  # a rule gives the same few chances again and again
+def _meant_by(number: float) -> Fraction:
+    return _simple_fraction(number) or Fraction(Decimal(repr(number)))
 
 
 def _simple_fraction(number: float) -> Fraction | None:

@@ -97,10 +97,10 @@ class Discrete(Generic[T]):
     @staticmethod
     def flip(p: Number, yes: Any = True, no: Any = False) -> Discrete[Any]:
         """`yes` with probability p, otherwise `no`."""
-        chance = as_weight(p, "A probability")
-        if chance > 1:
+        top, bottom = as_weight(p, "A probability").as_integer_ratio()
+        if top > bottom:
             raise AmbleError(f"A probability must lie from 0 to 1, not {show(p)}.")
-        return Discrete([(yes, chance.numerator), (no, chance.denominator - chance.numerator)])
+        return Discrete([(yes, top), (no, bottom - top)])
 
     @staticmethod
     def mix(parts: Iterable[tuple[Discrete[U], Number]] | Mapping[Discrete[U], Number]) -> Discrete[U]:

@@ -87,7 +87,7 @@ def _of_chain(chain: Chain[Any], kind: str) -> tuple[dict[str, Any], Arrays]:
         arrays |= {"start_nodes": chain.opening.nodes, "start_weights": chain.opening.weights}
     if counts is not None:
         header["scale"] = encode(counts.scale)
-        if not _same(counts.table, chain.table):
+        if not counts.table.is_identical(chain.table):
             arrays |= _of_table(counts.table, "count_")
         for name, by_node in (("opened", counts.opened), ("stopped", counts.stopped)):
             if by_node is not None:
@@ -97,10 +97,6 @@ def _of_chain(chain: Chain[Any], kind: str) -> tuple[dict[str, Any], Arrays]:
 
 def _of_table(table: Table, prefix: str) -> Arrays:
     return {f"{prefix}degrees": table.degrees, f"{prefix}targets": table.targets, f"{prefix}weights": table.weights}
-
-
-def _same(first: Table, second: Table) -> bool:
-    return first is second or all(map(np.array_equal, _of_table(first, "").values(), _of_table(second, "").values()))
 
 
 def _chain(header: dict[str, Any], arrays: Arrays) -> Chain[Any]:

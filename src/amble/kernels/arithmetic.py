@@ -5,7 +5,7 @@ the question is asked again in WIDE decimals, whose exponent is all but unlimite
 """
 
 import decimal
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Rational
@@ -46,7 +46,7 @@ class Arithmetic:
             raise Unassured
         return values
 
-    def of(self, fractions: list[Fraction]) -> Array:
+    def of(self, fractions: Sequence[Fraction | int]) -> Array:
         tops, bottoms = [f.numerator for f in fractions], [f.denominator for f in fractions]
         return self.ratios(object_array(tops), object_array(bottoms))
 

@@ -86,4 +86,6 @@ def mask_of(indices: Any, size: int) -> Array:
 
 def renumbering(kept: Array) -> Array:
     """For a mask, the position of each kept element among the kept ones."""
-    return np.cumsum(kept, dtype=np.int32) - np.int32(1)
+    positions = np.cumsum(kept, dtype=np.int32)
+    positions -= 1
+    return positions

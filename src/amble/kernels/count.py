@@ -21,8 +21,9 @@ def count_grams(
     codes: Array, offsets: Array, symbols: int, order: int, weights: Array | None
 ) -> Iterator[tuple[Array, Array]]:
     """Batches of distinct grams in ascending order, with their counts. `weights` are by sequence."""
-    if order == 1 and weights is None and symbols**2 <= min(_DENSE_CELLS, len(codes)):
-        yield _count_pairs(codes, offsets, symbols)
+    fits_floats = weights is None or (weights.dtype != object and int(weights.max()) * len(codes) < 2**53)
+    if order == 1 and fits_floats and symbols**2 <= min(_DENSE_CELLS, len(codes)):
+        yield _count_pairs(codes, offsets, symbols, weights)
         return
     cuts = np.searchsorted(offsets, np.arange(0, offsets[-1], _BATCH))
     for first, last in pairwise(np.unique(np.append(cuts, len(offsets) - 1))):
@@ -75,22 +76,20 @@ def _unpacked(keys: Array, bits: int, width: int) -> Array:
     return grams
 
 
-def _count_pairs(codes: Array, offsets: Array, symbols: int) -> tuple[Array, Array]:
+def _count_pairs(codes: Array, offsets: Array, symbols: int, weights: Array | None) -> tuple[Array, Array]:
     """Order 1 with few symbols: a dense tally, in chunks that stay in the cache."""
-    cells, chunk = symbols**2, max(_CHUNK, 4 * symbols**2)
-    tally = np.zeros(cells, dtype=np.int64)
+    cells, chunk, lengths = symbols**2, max(_CHUNK, 4 * symbols**2), np.diff(offsets)
+    by_code = None if weights is None else np.repeat(weights.astype(np.float64), lengths)[:-1]
+    tally = np.zeros(cells, dtype=np.int64 if weights is None else np.float64)
     for first in range(0, len(codes) - 1, chunk):
         part = codes[first : first + chunk + 1]
         keys = np.multiply(part[:-1], symbols, dtype=np.int64)
         keys += part[1:]
-        tally += np.bincount(keys, minlength=cells)
-    bounds = offsets[run_starts(offsets)]
+        tally += np.bincount(keys, None if by_code is None else by_code[first : first + chunk], cells)
+    bounds, times = offsets[run_starts(offsets)], None if weights is None else weights[lengths > 0]
     firsts, lasts = codes[bounds[:-1]].astype(np.int64), codes[bounds[1:] - 1].astype(np.int64)
-    tally -= np.bincount(lasts[:-1] * symbols + firsts[1:], minlength=cells)
+    tally -= np.bincount(lasts[:-1] * symbols + firsts[1:], None if times is None else times[:-1], cells)
     counts = np.zeros((symbols + 1, symbols + 1), dtype=np.int64)
     counts[1:, 1:] = tally.reshape(symbols, symbols)
-    counts[0, 1:], counts[1:, 0] = (
-        np.bincount(firsts, minlength=symbols),
-        np.bincount(lasts, minlength=symbols),
-    )
+    counts[0, 1:], counts[1:, 0] = np.bincount(firsts, times, symbols), np.bincount(lasts, times, symbols)
     return np.argwhere(counts).astype(np.int32), counts[counts != 0]

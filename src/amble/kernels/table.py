@@ -69,6 +69,10 @@ class Table:
     @cached_property
     def chances(self) -> Array:
         """Each edge's probability as a float, which is 0 where it underflows."""
+        return self.new_chances()
+
+    def new_chances(self) -> Array:
+        """The same, in an array that the caller may change."""
         if self.is_full:
             return np.asarray(
                 self.weights.reshape(self.size, self.size) / self.totals[:, None], dtype=np.float64
@@ -94,6 +98,11 @@ class Table:
         for first, last in zip(self.offsets[:-1].tolist(), self.offsets[1:].tolist()):
             weights += over_common_denominator(fractions[i] for i in which[first:last].tolist())[0]
         return Table(self.offsets, self.targets, whole_array(weights))
+
+    def is_identical(self, other: "Table") -> bool:
+        """Whether both list the same edges in the same order, with the same weights."""
+        pairs = (self.offsets, other.offsets), (self.targets, other.targets), (self.weights, other.weights)
+        return self is other or (self.is_float == other.is_float and all(np.array_equal(*pair) for pair in pairs))
 
     def row(self, node: int) -> tuple[list[int], list[int]]:
         """The targets of one node, and their whole weights in lowest terms."""

@@ -56,11 +56,13 @@ def _walk_in_pieces(alias: Alias, start: int, steps: int, bits: Bits) -> list[Ar
     Markov property they join into one true walk. If a piece does not come back, the walk goes on from its end.
     """
     pilot = _walk_each(alias, np.array([start]), min(_PILOT_STEPS, steps), bits)[0]
-    visited, times = np.unique(pilot[len(pilot) // 2 :], return_counts=True)
-    hub, length = visited[times.argmax()], steps // _PIECES + 1
+    # The heavier the hub, the sooner a piece is back. Scouts, which are no part of the walk, look for one.
+    scouting = min(4 * alias.undecided, steps // _PIECES) // _LANES + _PILOT_STEPS // _LANES
+    scouted = _walk_each(alias, np.full(_LANES, pilot[-1]), scouting, bits)[0].reshape(_LANES, -1)
+    hub, length = np.bincount(scouted[:, scouting // 8 :].ravel()).argmax(), steps // _PIECES + 1
     bodies = [pilot, *_walk_each(alias, np.full(_PIECES, hub), length, bits)[0].reshape(_PIECES, -1)]
     homeward = alias.stopping_at(mask_of(hub, alias.undecided))
-    tails, offsets = _walk_each(homeward, np.array([body[-1] for body in bodies]), length, bits)
+    tails, offsets = _walk_each(homeward, np.array([body[-1] for body in bodies]), 2 * length, bits)
     pieces, left = [pilot[:1]], steps
     for body, tail in zip(bodies, np.split(tails, offsets[1:-1])):
         for piece in (body[1:], tail[1:]):

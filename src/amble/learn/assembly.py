@@ -10,7 +10,7 @@ from amble.base import limits
 from amble.base.display import show
 from amble.base.errors import AmbleError, LimitError
 from amble.base.rationals import as_fraction, over_common_denominator
-from amble.kernels.arrays import Array, joined, mask_of, renumbering, scaled, whole_array
+from amble.kernels.arrays import Array, joined, mask_of, offsets_of, renumbering, scaled, whole_array
 from amble.kernels.count import merge_grams
 from amble.kernels.ranks import ranks, row_keys
 from amble.kernels.table import Table
@@ -28,11 +28,13 @@ def tabulate(symbols: Labels, grams: Array, counts: Array, scale: int) -> Counts
         space, sources, targets = Space(symbols), grams[:, 0] - 1, grams[:, 1] - 1
     else:
         space, sources, targets = _number_histories(symbols, grams, opens, stops)
-    moves = ~(opens | stops)
-    opened, stopped = np.zeros((2, space.size), dtype=counts.dtype)
-    opened[targets[opens]], stopped[sources[stops]] = counts[opens], counts[stops]
+    moves, first_nodes, last_nodes = ~(opens | stops), targets[opens], sources[stops]
     sources, targets = sources[moves], targets[moves]
-    return Counts(space, Table.from_sorted_edges(space.size, sources, targets, counts[moves]), opened, stopped, scale)
+    offsets = offsets_of(np.bincount(sources, minlength=space.size))
+    del sources  # on a large text, memory peaks here
+    opened, stopped = np.zeros((2, space.size), dtype=counts.dtype)
+    opened[first_nodes], stopped[last_nodes] = counts[opens], counts[stops]
+    return Counts(space, Table(offsets, targets, counts[moves]), opened, stopped, scale)
 
 
 def _number_histories(symbols: Labels, grams: Array, opens: Array, stops: Array) -> tuple[Space, Array, Array]:
@@ -42,18 +44,18 @@ def _number_histories(symbols: Labels, grams: Array, opens: Array, stops: Array)
     changes &= ~opens
     base, entering = len(symbols) + 1, np.flatnonzero(~stops).astype(np.int32)
     entered, examples = ranks(row_keys((column[entering] for column in grams.T[1:]), base))
-    histories, sources = grams.compress(changes, axis=0)[:, :-1], renumbering(changes)
-    arrived = grams.take(entering[examples], axis=0)[:, 1:]
-    if not np.array_equal(
-        histories, arrived
-    ):  # whole sequences leave each history that they enter; single moves may not
-        both = np.concatenate([histories, arrived])
+    histories, arrivals = grams[:, :-1].compress(changes, axis=0), entering[examples]
+    del examples
+    sources = renumbering(changes)
+    # Whole sequences leave each history that they enter; single moves may not.
+    if not all(np.array_equal(left, column[arrivals]) for left, column in zip(histories.T, grams.T[1:])):
+        both = np.concatenate([histories, grams[arrivals, 1:]])
         node, examples = ranks(row_keys(both.T, base))
         histories, sources, entered = both[examples], node[sources], node[len(histories) :][entered]
-    del arrived, examples
+    histories -= 1
     targets = np.zeros(len(grams), dtype=np.int32)
     targets[entering] = entered
-    return Space(symbols, histories - np.int32(1)), sources, targets
+    return Space(symbols, histories), sources, targets
 
 
 def grams_of(counts: Counts) -> tuple[Array, Array, int]:

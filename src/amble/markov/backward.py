@@ -174,15 +174,14 @@ class Backward:
                 layers.append(layer)
                 advance(1)
         total = float(product.opening @ (damping * layers[-1]))
-        return layers[::-1], math.log(
-            total
-        ) + log_scale + tilt * self._conditions.budget if total > 1e-280 else -math.inf
+        log_total = math.log(total) if total > 1e-280 else -math.inf
+        return layers[::-1], log_total + log_scale + tilt * self._conditions.budget
 
     def _for_ever(self, tilt: float) -> Array:
         product, table = self._product, self._product.table
         costs, going = product.costs[table.targets], ~product.final
         rates = table.weights * np.exp(-tilt * costs)
-        system = System.inside(table, rates, going, FLOAT)
+        system = System.inside(table, rates.copy(), going, FLOAT)
         damped = run_sums(table.weights * -np.expm1(-tilt * costs), table.offsets)
         system = replace(system, leak=system.leak + (product.lost + damped)[going])
         chances = product.final.astype(float)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from amble.kernels.arithmetic import FLOAT, Arithmetic, answer
-from amble.kernels.arrays import Array
+from amble.kernels.arithmetic import EXACT, FLOAT, Arithmetic, answer
+from amble.kernels.arrays import Array, object_array
 from amble.kernels.graph import Graph
 from amble.kernels.solve import System, solve
 from amble.markov.start import Start
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from amble.markov.chain import Chain
 
 Answer = TypeVar("Answer")
+
+_EDGES_TO_SHARE = 4
 
 
 def ask(chain: Chain[Any], question: Callable[..., Answer], exact: bool, *arguments: Any) -> Answer:
@@ -37,7 +39,8 @@ class Flows:
         return self.numbers.chances(self.table)
 
     def system(self, nodes: Array) -> System:
-        return System.inside(self.table, self.chances, nodes, self.numbers)
+        rates = self.table.new_chances() if self.numbers is FLOAT else self.chances.copy()
+        return System.inside(self.table, rates, nodes, self.numbers)
 
     def spread(self, values: Array, nodes: Array) -> Array:
         """Values for the nodes of a mask, with zeros for the others."""
@@ -50,9 +53,16 @@ class Flows:
         if self.numbers is FLOAT:
             return np.asarray(self._transposed @ mass)
         edges = np.flatnonzero(mass.astype(bool)[self.table.sources])
-        return self.numbers.sum_by(
-            self.table.targets[edges], mass[self.table.sources[edges]] * self.chances[edges], self.size
-        )
+        sources, targets = self.table.sources[edges], self.table.targets[edges]
+        if self.numbers is not EXACT or len(edges) < _EDGES_TO_SHARE * self.size:
+            return self.numbers.sum_by(targets, mass[sources] * self.chances[edges], self.size)
+        # Over one denominator, fractions are reduced once for each node instead of for each edge.
+        whole = self.table.whole
+        shares = mass / np.maximum(whole.totals, 1).astype(object)
+        common = reduce(lambda so_far, share: share.denominator.lcm(so_far), shares, 1)
+        tops, sums = object_array([(share * common).numerator for share in shares]), np.zeros(self.size, dtype=object)
+        np.add.at(sums, targets, tops[sources] * whole.weights[edges].astype(object))
+        return np.asarray(sums * (self.one / common))
 
     @cached_property
     def _transposed(self) -> Any:

@@ -1,5 +1,6 @@
 """Questions about time n. Only non-negative numbers are added and multiplied, so floats keep their digits."""
 
+import heapq
 import math
 from collections import deque
 from collections.abc import Iterator
@@ -117,6 +118,9 @@ def _by_squaring(flows: Flows, mass: Array, nodes: Array, steps: int) -> Array:
 def _check_digits(flows: Flows, steps: int, numbers: int) -> None:
     """Refuses exact work on so many numbers, each of which may grow with every step."""
     if flows.numbers is EXACT:
-        growth = math.log2(int(max((chance.denominator for chance in flows.chances), default=1)))
+        denominators = {int(chance.denominator) for chance in flows.chances}
+        # A step multiplies a node's denominator by about the least common multiple of those of its incoming edges.
+        incoming = math.ceil(len(flows.chances) / flows.size)
+        growth = math.log2(math.lcm(*heapq.nlargest(incoming, denominators)))
         if steps * growth * numbers > 10 * limits.EXACT_BITS or steps * growth > limits.EXACT_BITS / 100:
             raise LimitError(f"The exact fractions after {show(steps)} steps would be too long. Leave out exact=True.")

@@ -48,21 +48,21 @@ def _reached(flows: Flows, start: Start) -> tuple[Array, Array]:
 class _Amounts:
     """Item i has the amount `distinct[which[i]]`."""
 
-    distinct: list[Fraction]
+    distinct: list[Fraction | int]
     which: Array
 
     @staticmethod
     def of(values: Iterable[Number], what: str) -> _Amounts:
         seen: dict[Number, int] = {}
         which = np.array([seen.setdefault(value, len(seen)) for value in values], dtype=np.int64)
-        return _Amounts([as_fraction(value, what) for value in seen], which)
+        return _Amounts([value if type(value) is int else as_fraction(value, what) for value in seen], which)
 
     def part(self, sign: int, numbers: Arithmetic) -> Array:
         """The size of each amount with this sign, and 0 for the others."""
-        return np.asarray(numbers.of([max(sign * value, Fraction(0)) for value in self.distinct])[self.which])
+        return np.asarray(numbers.of([sign * x if sign * x.numerator > 0 else 0 for x in self.distinct])[self.which])
 
     def has(self, sign: int) -> Array:
-        return np.asarray(np.array([sign * value > 0 for value in self.distinct], dtype=bool)[self.which])
+        return np.asarray(np.array([sign * x.numerator > 0 for x in self.distinct], dtype=bool)[self.which])
 
 
 class Earnings:

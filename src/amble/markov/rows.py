@@ -93,13 +93,10 @@ def path_factors(chain: Chain[Any], start: Start, path: Iterable[Any], exact: bo
 
 
 def same_law(ours: Chain[Any], theirs: Chain[Any]) -> bool:
-    if (ours.order, ours.table.size, len(ours.table.targets)) != (
-        theirs.order,
-        theirs.table.size,
-        len(theirs.table.targets),
-    ):
+    shapes = [(chain.order, chain.table.size, len(chain.table.targets)) for chain in (ours, theirs)]
+    if shapes[0] != shapes[1] or ours.initial != theirs.initial:
         return False
     matches = [theirs.space.nodes.find(label) for label in ours.space.nodes]
-    return ours.initial == theirs.initial and all(
-        match is not None and row(ours, node) == row(theirs, match) for node, match in enumerate(matches)
-    )
+    if matches == list(range(len(matches))) and ours.table.is_identical(theirs.table):
+        return True
+    return all(match is not None and row(ours, node) == row(theirs, match) for node, match in enumerate(matches))

@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,9 +14,10 @@ from amble.base.display import counting, show
 from amble.base.errors import AmbleError, listing
 from amble.files.tables.labels import label_of, refuse_case_clash, tidy, words
 from amble.files.tables.layouts import CHANCE_WORDS, COUNT_WORDS
-from amble.files.tables.numbers import Typed, parse, parse_all
+from amble.files.tables.numbers import Typed, parse, parse_all, parse_plain
 from amble.files.tables.options import Options, Values
 from amble.files.tables.plan import Account, Plan
+from amble.files.tables.sheet import Sheet
 from amble.kernels.arrays import Array, mask_of, object_array
 from amble.markov.chain import Chain, of_matrix
 from amble.markov.matrices import ROW_TOLERANCE, from_entries
@@ -43,18 +46,10 @@ def read_table(plan: Plan, options: Options, account: Account) -> Chain[Any]:
     in_order = entries.columns if set(entries.rows) <= set(entries.columns) and plan.layout == "matrix" else []
     labels = Labels(list(dict.fromkeys([*in_order, *entries.rows, *entries.columns])))
     sources, targets = (
-        np.array([labels.codes[x] for x in side], dtype=np.int32) for side in (entries.sources, entries.targets)
+        np.fromiter(map(labels.codes.__getitem__, side), np.int32, len(side))
+        for side in (entries.sources, entries.targets)
     )
-
-    def place(cell: str) -> str:
-        entry = entries.cells.index(cell)
-        return f"{sheet.name}, from {show(entries.sources[entry])} to {show(entries.targets[entry])}"
-
-    parsed = parse_all(entries.cells, options.decimal, sheet.separator, place)
-    for cell, number in parsed.items():
-        if not 0 <= number.value < np.inf:
-            raise AmbleError(f"{place(cell)}: {show(cell)} is {'negative' if number.value < 0 else 'too large'}.")
-    numbers = list(map(parsed.__getitem__, entries.cells))
+    numbers = _Numbers(entries, sheet, options)
     has_row = mask_of([labels.codes[state] for state in entries.rows], len(labels))
     sums = _Sums(numbers, sources, targets, has_row)
     kind = options.values or sums.kind(plan)
@@ -62,12 +57,7 @@ def read_table(plan: Plan, options: Options, account: Account) -> Chain[Any]:
         sums.check(1 if kind == "probabilities" or sums.has_signs else 100, labels, sheet.name, account)
     if plan.layout == "edges" and options.case is None:
         refuse_case_clash(labels if kind == "counts" else _unless_told_apart(labels, has_row))
-    values = [number.value for number in numbers]
-    if any(type(value) is Fraction or value > 2**53 for value in values):
-        weights = object_array(values)
-    else:
-        weights = np.array(values, dtype=np.int64 if sums.is_whole else np.float64)
-    chain = of_matrix(from_entries(labels, sources, targets, weights, has_row), None, counted=kind == "counts")
+    chain = of_matrix(from_entries(labels, sources, targets, numbers.weights, has_row), None, counted=kind == "counts")
     account.remarks.insert(
         0, f"{counting(len(labels), 'state')}, {counting(len(chain.table.targets), 'transition')} as {kind}"
     )
@@ -82,15 +72,42 @@ def _unless_told_apart(labels: Labels, has_row: Array) -> list[Any]:
     return [state for state in labels if str(state).casefold() in without]
 
 
+class _Numbers:
+    """The number of each entry. Only where the plain form will not do are the cells parsed one by one."""
+
+    def __init__(self, entries: _Entries, sheet: Sheet, options: Options) -> None:
+        self._entries, self._sheet, self._mark = entries, sheet, options.decimal
+        plain = parse_plain(entries.cells, self._mark, sheet.separator)
+        typed = self.typed if plain is None else []
+        self.floats = np.array([min(x.value, 1e300) for x in typed], dtype=np.float64) if plain is None else plain
+        self.has_signs = any(number.is_percent for number in typed)
+        self.is_whole = not self.has_signs and bool((self.floats == np.round(self.floats)).all())
+        if any(type(number.value) is Fraction or number.value > 2**53 for number in typed):
+            self.weights = object_array([number.value for number in typed])
+        else:
+            self.weights = self.floats.astype(np.int64) if self.is_whole else self.floats
+
+    @cached_property
+    def typed(self) -> list[Typed]:
+        parsed = parse_all(self._entries.cells, self._mark, self._sheet.separator, self._place)
+        for cell, number in parsed.items():
+            if not 0 <= number.value < np.inf:
+                problem = "negative" if number.value < 0 else "too large"
+                raise AmbleError(f"{self._place(cell)}: {show(cell)} is {problem}.")
+        return list(map(parsed.__getitem__, self._entries.cells))
+
+    def _place(self, cell: str) -> str:
+        entries, entry = self._entries, self._entries.cells.index(cell)
+        return f"{self._sheet.name}, from {show(entries.sources[entry])} to {show(entries.targets[entry])}"
+
+
 class _Sums:
     """The totals of the rows and columns, which tell probabilities from percents and counts."""
 
-    def __init__(self, numbers: list[Typed], sources: Array, targets: Array, has_row: Array) -> None:
-        values = np.array([min(number.value, 1e300) for number in numbers], dtype=np.float64)
-        self.rows, self.columns = (np.bincount(side, values, len(has_row)) for side in (sources, targets))
-        self.has_row, self.has_signs = has_row, any(number.is_percent for number in numbers)
-        self.is_whole = not self.has_signs and bool((values == np.round(values)).all())
-        self._values, self._numbers, self._sources = values, numbers, sources
+    def __init__(self, numbers: _Numbers, sources: Array, targets: Array, has_row: Array) -> None:
+        self.rows, self.columns = (np.bincount(side, numbers.floats, len(has_row)) for side in (sources, targets))
+        self.has_row, self.has_signs, self.is_whole = has_row, numbers.has_signs, numbers.is_whole
+        self._numbers, self._sources = numbers, sources
 
     def kind(self, plan: Plan) -> Values:
         weight = plan.column("weight" if plan.layout == "edges" else "from")  # a matrix may say in its corner
@@ -123,7 +140,7 @@ class _Sums:
         misses = np.abs(self.rows / unit - 1) * self.has_row
         if (misses <= ROW_TOLERANCE).all():
             return
-        roundings = [number.rounding * (unit == 100 or type(number.value) is float) for number in self._numbers]
+        roundings = [x.rounding * (unit == 100 or type(x.value) is float) for x in self._numbers.typed]
         allowed = np.minimum(np.bincount(self._sources, roundings, len(misses)) / unit, _MOST_ROUNDING) + ROW_TOLERANCE
         if (misses > allowed).any():
             row, sign = int((misses > allowed).argmax()), "%" * self.has_signs
@@ -170,7 +187,7 @@ def _of_edges(plan: Plan, options: Options) -> _Entries:
 
 def _is_remark(cells: list[str]) -> bool:
     """Whether a row is a note below the table: one cell of several words."""
-    filled = [cell for cell in map(tidy, cells) if cell]
+    filled = list(islice(filter(None, map(tidy, cells)), 2))
     return len(filled) == 1 and (len(filled[0].split()) > 2 or ":" in filled[0] or filled[0][0] == "#")
 
 

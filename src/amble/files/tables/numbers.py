@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
 from amble.base.display import show
 from amble.base.errors import AmbleError
 from amble.files.tables.options import DecimalMark
+from amble.kernels.arrays import Array
 
 
 class Typed(NamedTuple):
@@ -26,6 +29,7 @@ def _pattern(mark: str, group: str) -> re.Pattern[str]:
 _PATTERNS = {"point": _pattern(".", ","), "comma": _pattern(",", ".")}
 _FRACTION = re.compile(r"([+-]?\d{1,4000}) ?[/\u2044] ?(0*[1-9]\d{0,4000})")
 _LOSS = re.compile(r"\(([$€£¥]?[\d., ]+)\)|[$€£¥] ?-(\d.*)")  # as accountants write it
+_PLAIN = re.compile(r"[0-9.eE+ -]*")
 _DASHES = ("", "-", "\u2013", "\u2014", ".")
 
 
@@ -82,6 +86,17 @@ def parse_all(
                     'Name the decimal mark: decimal="point" or decimal="comma".'
                 )
     return furthest
+
+
+def parse_plain(cells: list[str], mark: DecimalMark | None, separator: str) -> Array | None:
+    """The same values at once, if all are written as programs write them, with no sign, and fit a float."""
+    if mark == "comma" or (mark is None and separator == ";") or not _PLAIN.fullmatch(" ".join(cells)):
+        return None
+    try:
+        values = np.fromiter(map(float, cells), np.float64, len(cells))
+    except ValueError:
+        return None
+    return values if ((values >= 0) & (values < 2**53)).all() else None
 
 
 def _suits(separator: str, cells: list[str]) -> bool:

@@ -43,7 +43,7 @@ class Factors:
             *(fronts.of_position[np.minimum(rows, columns)], fronts.pivots, fronts.parent, fronts.offsets),
             *(fronts.members, self._offsets, self._pivots, self._onward, self._inward),
         )
-        run_sized([eliminate], "Eliminating states", self._work / 200)
+        run_sized([eliminate], "Eliminating states", self._work / 10_000)
 
     def solve(self, sources: Array, left: bool) -> Array:
         """The solution for each row of `sources`, or Unassured where underflow may have cost digits."""
@@ -77,7 +77,7 @@ class Factors:
         shares = (self._onward, self._inward) if left else (self._inward, self._onward)
         work = len(values) * (len(self._onward) + len(self._pivots))
         substitute = partial(_substitute.sized(work), *self._layout(), *shares)
-        run_sized([partial(substitute, row) for row in values], "Solving", work / 20)
+        run_sized([partial(substitute, row) for row in values], "Solving", work / 100)
         return values[:, self._position]
 
 
@@ -141,7 +141,7 @@ def _eliminate(
     inward: Array,
 ) -> None:
     first_edge, next_edge = link_by(front_of_edge, len(parents))
-    slot = np.empty(len(leak), np.uint32)
+    slot, places = np.empty(len(leak), np.uint32), np.empty(len(leak) + 1, np.uint32)
     waiting = [(0, np.empty((0, 0)))][:0]  # eliminated fronts whose remainder no parent has taken yet
     for front in range(len(parents)):
         first, count = first_pivots[front], first_pivots[front + 1] - first_pivots[front]
@@ -159,15 +159,18 @@ def _eliminate(
             child, done = waiting.pop()
             skipped, base = first_pivots[child + 1] - first_pivots[child], member_offsets[child]
             for i in range(skipped, len(done)):
-                row = slot[members[base + i]]
-                block[row, size] += done[i, len(done)]
-                for j in range(np.uint64(skipped), np.uint64(len(done))):
-                    block[row, slot[np.uint32(members[np.uint64(base) + j])]] += done[np.uint64(i), j]
+                places[i] = slot[members[base + i]]
+            places[len(done)] = size
+            for i in range(np.uint64(skipped), np.uint64(len(done))):
+                row = places[i]
+                for j in range(np.uint64(skipped), np.uint64(len(done) + 1)):
+                    block[row, places[j]] += done[i, j]
         _eliminate_front(block, count, pivots[first:])
         for i in range(count):
-            place = offsets[first + i] - i - 1
-            for j in range(i + 1, size):
-                onward[place + j], inward[place + j] = block[i, j], block[j, i] / pivots[first + i]
+            place, pivot = np.uint64(offsets[first + i]), pivots[first + i]
+            for j in range(np.uint64(i + 1), np.uint64(size)):
+                onward[place], inward[place] = block[np.uint64(i), j], block[j, np.uint64(i)] / pivot
+                place += np.uint64(1)
         if parents[front] >= 0:
             waiting.append((front, block))
 

@@ -84,7 +84,7 @@ def fronts_of(ordering: Ordering, rows: Array, columns: Array) -> Fronts:
 
 def _minimum_degree(links: Table) -> Array:
     """SuperLU's ordering, had through an incomplete factorisation that keeps nothing."""
-    from scipy.sparse import eye_array
+    from scipy.sparse import csc_array
     from scipy.sparse.linalg import spilu
 
     # Hubs would make the ordering take quadratic time, and belong last in any case.
@@ -94,7 +94,10 @@ def _minimum_degree(links: Table) -> Array:
     position[~ordinary] = np.arange(ordinary.sum(), links.size)
     if ordinary.any():
         rest = links.within(ordinary)
-        pattern = (rest.sparse(np.full(len(rest.targets), 1e-9)) + eye_array(rest.size)).T
+        # Only the pattern of A + A^T counts, and half of that takes half as long to factorise.
+        nodes = np.arange(rest.size, dtype=np.int32)
+        ends = [np.append(end(rest.sources, rest.targets), nodes) for end in (np.minimum, np.maximum)]
+        pattern = csc_array((np.repeat([1e-9, 1], [len(rest.targets), rest.size]), ends))
         options = {"SymmetricMode": True, "Equil": False}
         position[ordinary] = spilu(
             pattern,

@@ -32,9 +32,8 @@ class System:
     numbers: Arithmetic
 
     @classmethod
-    def inside(cls, table: Table, chances: Array, nodes: Array, numbers: Arithmetic) -> "System":
-        """For the mask `nodes` of a table. All of a dead end's chance leaks."""
-        rates = chances.copy()
+    def inside(cls, table: Table, rates: Array, nodes: Array, numbers: Arithmetic) -> "System":
+        """For the mask `nodes`. All of a dead end's chance leaks. `rates` are the chances, and are taken over."""
         rates[table.loops] = numbers.full(1)[0]
         leak = numbers.full(table.size)
         leak[table.degrees == 0] = numbers.full(1, 1)[0]
