@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 from amble.base import limits
 from amble.base.display import show
 from amble.base.errors import LimitError
+from amble.base.progress import progress
 from amble.base.rationals import as_fraction, over_common_denominator
 
 Weights: TypeAlias = dict[Any, int]
@@ -152,14 +153,16 @@ def sum_of_highest(weights: Weights, count: int, kept: int) -> Weights:
     if len(faces) * kept * (outcomes + kept) * (bits + 1000) > limits.POOL_WORK:
         check_size(outcomes, bits, limits.OUTCOME_PAIRS * 10)
     total = make({})
-    for face, weight in sorted(faces.items()):
-        excess, part = make({i - face: w for i, w in faces.items() if i > face}), make({})
-        # `ways` counts the rolls of the dice that are not above the face, with at most count - kept below it.
-        ways, boundary = (below + weight) ** (count - kept), below ** (count - kept + 1)
-        for above in range(kept - 1, -1, -1):
-            ways = ways * (below + weight) - math.comb(count - above - 1, count - kept) * boundary
-            boundary *= weight
-            part = part * excess + make({0: math.comb(count, above) * ways})
-        total += part.left_shift(face * kept)
-        below += weight
+    with progress("Summing", len(faces) * kept) as advance:
+        for face, weight in sorted(faces.items()):
+            excess, part = make({i - face: w for i, w in faces.items() if i > face}), make({})
+            # `ways` counts the rolls of the dice that are not above the face, with at most count - kept below it.
+            ways, boundary = (below + weight) ** (count - kept), below ** (count - kept + 1)
+            for above in range(kept - 1, -1, -1):
+                ways = ways * (below + weight) - math.comb(count - above - 1, count - kept) * boundary
+                boundary *= weight
+                part = part * excess + make({0: math.comb(count, above) * ways})
+                advance(1)
+            total += part.left_shift(face * kept)
+            below += weight
     return lattice.outcomes(_terms(total), lattice.lows[0] * kept)

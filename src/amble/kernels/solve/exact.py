@@ -18,6 +18,7 @@ from amble.kernels.table import Table
 _SMALL = 120
 _THIN_WORK_PER_STATE = 8
 _LIFTED_SOURCES = 20
+_MOST_BIT_STEPS = 4 * limits.EXACT_BITS
 
 
 def solve_exactly(system: System, sources: Array, left: bool) -> Array:
@@ -27,7 +28,9 @@ def solve_exactly(system: System, sources: Array, left: bool) -> Array:
     if size > _SMALL:
         with suppress(TooMuchWork):
             return thin(_THIN_WORK_PER_STATE * size)
-    if edges <= limits.EXACT_WORK:
+    # A whole diagonal entry is at least the number of its row's other entries, which bounds the digits from below.
+    least_bits = np.log2(np.maximum(system.links.degrees - 1, 1)).sum()
+    if edges <= limits.EXACT_WORK and least_bits * edges <= _MOST_BIT_STEPS:
         matrix, scales = _whole_matrix(system, left)
         if (solutions := _solve_whole(matrix, sources if left else sources * scales)) is not None:
             return solutions * scales if left else solutions
@@ -73,7 +76,7 @@ def _solve_whole(matrix: Table, sources: Array) -> Array | None:
     size, edges = matrix.size, len(matrix.targets)
     # The determinant of such a matrix, the denominator of every answer, is at most its diagonal's product.
     bits = sum(map(math.log2, matrix.weights[matrix.sources == matrix.targets]))
-    if size > _SMALL and bits * max(edges, 4 * size * len(sources)) > limits.EXACT_BITS * 4:
+    if size > _SMALL and bits * max(edges, 4 * size * len(sources)) > _MOST_BIT_STEPS:
         return None
     common = math.lcm(*{int(value.denominator) for value in sources.flat})
     whole = object_array([int((value * common).numerator) for value in sources.flat]).reshape(sources.shape)
