@@ -6,6 +6,8 @@ import numpy as np
 
 from amble.kernels.arrays import Array, renumbering
 
+_MERGED_RUNS = 100  # a stable sort merges so few ascending runs in about one pass
+
 
 def run_starts(ordered: Array) -> Array:
     """True where a value differs from the one before."""
@@ -17,10 +19,18 @@ def run_starts(ordered: Array) -> Array:
 def sorting(keys: Array) -> tuple[Array, Array]:
     """The order that sorts non-negative int64 keys, and the sorted keys."""
     position_bits = len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + position_bits > 63:
-        order = np.argsort(keys)
-        return order, keys[order]
-    # Sorting keys that carry their positions is several times faster than argsort.
+    if (excess := int(keys.max(initial=0)).bit_length() + position_bits - 63) <= 0:
+        return _packed_sorting(keys, position_bits)
+    if np.count_nonzero(keys[1:] < keys[:-1]) < _MERGED_RUNS:
+        order = np.argsort(keys, kind="stable")
+    else:  # by the low bits, and then by the others
+        order = _packed_sorting(keys & ((1 << excess) - 1), position_bits)[0]
+        order = order[_packed_sorting(keys[order] >> excess, position_bits)[0]]
+    return order, keys[order]
+
+
+def _packed_sorting(keys: Array, position_bits: int) -> tuple[Array, Array]:
+    """Sorting keys that carry their positions is stable, and several times faster than argsort."""
     packed = keys << position_bits
     packed |= np.arange(len(keys))
     packed.sort()

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from itertools import islice, repeat
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -61,15 +62,15 @@ def _pieces(text: Any) -> Iterator[str]:
         return
     if isinstance(text, bytes | os.PathLike) or not isinstance(text, Iterable):
         raise TypeError(f"Expected a string, or lines such as those of open(path), not {show(text)}.")
-    lines, size = [], 0
-    for line in text:
-        if not isinstance(line, str):
-            raise TypeError(f"Expected lines of text, but got {show(line)}. Open a file in text mode.")
-        lines.append(line if line[-1:] == "\n" else line + "\n")
-        if (size := size + len(line)) >= CHUNK:
-            yield "".join(lines)
-            lines, size = [], 0
-    yield "".join(lines)
+    remaining, count = iter(text), 1
+    while lines := list(islice(remaining, count)):
+        try:
+            piece = "\n".join([*map(str.removesuffix, lines, repeat("\n")), ""])
+        except TypeError:
+            line = next(line for line in lines if not isinstance(line, str))
+            raise TypeError(f"Expected lines of text, but got {show(line)}. Open a file in text mode.") from None
+        yield piece
+        count = min(64 * count, count * CHUNK // len(piece) + 1)
 
 
 def _whole_words(pieces: Iterator[str]) -> Iterator[str]:

@@ -18,7 +18,6 @@ from amble.kernels.table import Table
 _SMALL = 120
 _THIN_WORK_PER_STATE = 8
 _LIFTED_SOURCES = 20
-_MOST_BIT_STEPS = 4 * limits.EXACT_BITS
 
 
 def solve_exactly(system: System, sources: Array, left: bool) -> Array:
@@ -30,7 +29,7 @@ def solve_exactly(system: System, sources: Array, left: bool) -> Array:
             return thin(_THIN_WORK_PER_STATE * size)
     # A whole diagonal entry is at least the number of its row's other entries, which bounds the digits from below.
     least_bits = np.log2(np.maximum(system.links.degrees - 1, 1)).sum()
-    if edges <= limits.EXACT_WORK and least_bits * edges <= _MOST_BIT_STEPS:
+    if edges <= limits.EXACT_WORK and least_bits * edges <= _most_bit_steps(size, edges):
         matrix, scales = _whole_matrix(system, left)
         if (solutions := _solve_whole(matrix, sources if left else sources * scales)) is not None:
             return solutions * scales if left else solutions
@@ -41,6 +40,11 @@ def solve_exactly(system: System, sources: Array, left: bool) -> Array:
         f"An exact answer on {size:,} states and {edges:,} transitions would be too large to finish. "
         "Leave out exact=True: the floats have 8 correct digits."
     )
+
+
+def _most_bit_steps(size: int, edges: int) -> int:
+    """The limit on the answer's bits times the edges. FLINT gets through those far faster than lifting does."""
+    return limits.EXACT_BITS * (40 if 2 * edges > size * size else 4)
 
 
 def _solve_thin(system: System, sources: Array, left: bool, budget: int) -> Array:
@@ -76,7 +80,7 @@ def _solve_whole(matrix: Table, sources: Array) -> Array | None:
     size, edges = matrix.size, len(matrix.targets)
     # The determinant of such a matrix, the denominator of every answer, is at most its diagonal's product.
     bits = sum(map(math.log2, matrix.weights[matrix.sources == matrix.targets]))
-    if size > _SMALL and bits * max(edges, 4 * size * len(sources)) > _MOST_BIT_STEPS:
+    if size > _SMALL and bits * max(edges, 4 * size * len(sources)) > _most_bit_steps(size, edges):
         return None
     common = math.lcm(*{int(value.denominator) for value in sources.flat})
     whole = object_array([int((value * common).numerator) for value in sources.flat]).reshape(sources.shape)
