@@ -38,7 +38,7 @@ def check(python, source, folder):
     run(tools / "python", "-c", COMPILED_JOB, folder=folder)
 
     assert "pip install" in run(*analyze, "--html", "page.html", folder=folder, status=2)
-    run(tools / "pip", "install", f"amble[plot] @ {source}", folder=folder)
+    run(tools / "pip", "install", "amble[plot]", folder=folder)
     run(*analyze, "--html", "page.html", folder=folder)
     assert "<svg" in (folder / "page.html").read_text(encoding="utf-8")
 
