@@ -14,7 +14,7 @@ from amble.files.tables.cutting import cut
 from amble.files.tables.database import Database, quoted
 from amble.files.tables.labels import MISSING, coded, tidy
 from amble.files.tables.options import Options
-from amble.files.tables.plan import JOINED_IDS, MISSING_STATES, SKIPPED_ROWS, Account, Plan
+from amble.files.tables.plan import JOINED_IDS, MISSING_STATES, OTHER_GROUPS, SKIPPED_ROWS, Account, Plan
 from amble.files.tables.roles import grouping_columns
 from amble.files.tables.times import TimeReading, gap_in, is_misread, is_time, readings
 from amble.kernels.arrays import Array
@@ -158,7 +158,9 @@ class Events:
                         pauses[1:] = (np.diff(rows[times[0]]) > gaps[0]) & ~opens[1:]
                         account.tally["began {} new path(s) after a pause"] += int(pauses.sum())
                     codes = self._codes[rows["state"]]
-                    account.tally[MISSING_STATES] += int((codes == MISSING).sum())
+                    account.tally[OTHER_GROUPS if self._options.where else MISSING_STATES] += int(
+                        (codes == MISSING).sum()
+                    )
                     yield cut(self.labels, codes, opens | pauses)[0]
                 advance(_BATCH_ROWS)
         database.run(f"DROP TABLE {ordered}")

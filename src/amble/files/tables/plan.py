@@ -74,5 +74,6 @@ class Account:
 
 JOINED_IDS = "joined {} id(s) across files (separate_files=True keeps them apart)"
 MISSING_STATES = "broke paths at {} missing state(s)"
+OTHER_GROUPS = "left out {} row(s) of other groups or with no state"
 SKIPPED_ROWS = "skipped {} row(s) without data"
 TITLE_ROWS = "skipped {} title row(s)"
