@@ -111,3 +111,16 @@ import amble
 print(len(amble.fit([[0, 1, 1, 0]]).simulate(10**6, rng=1).codes))
 """
     assert run(code).strip() == "1000001"
+
+
+@pytest.mark.parametrize("leaving", [0, 1], ids=["endless", "ending"])
+def test_rounds_in_lanes_walk_as_single_draws_do(leaving, monkeypatch):
+    def paths():
+        return Chain.from_counts([[30, 50, leaving], [70, 20, 0], [1 - leaving, 0, 0]], initial=0).simulate(90, 50, 1)
+
+    monkeypatch.setattr(Kernel, "sized", lambda kernel, work: kernel.compiled)
+    in_lanes = paths()
+    monkeypatch.setattr(Kernel, "sized", lambda kernel, work: kernel.interpreted)
+    assert paths() == in_lanes
+    monkeypatch.setattr("amble.kernels.walk._CALM_ROUNDS", 0)
+    assert paths() == in_lanes

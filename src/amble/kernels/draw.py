@@ -23,8 +23,9 @@ from amble.kernels.words import STRIDE, scramble
 
 UNITS = 1 << 32
 DECIDED_UNITS = UNITS - 2
+LANES = 16  # paths advanced in turn
 
-_ONE, _THREE, _HALF = np.array([1, 3, 32], dtype=np.uint64)
+_ONE, _TWO, _THREE, _HALF = np.array([1, 2, 3, 32], dtype=np.uint64)
 _LOW = np.uint64(UNITS - 1)
 _BLOCK = 1 << 18
 _RUN = 256
@@ -93,16 +94,15 @@ class Alias:
         found = run_sized(jobs, "Drawing", count)
         irregular = np.array([first + i for first, places in zip(firsts, found) for i in places], dtype=np.uint64)
         if len(irregular):
-            fair = ~_is_unfair(columns, _locate(columns, np.uint64(seed) + irregular * STRIDE)[2])
+            fair = ~_is_unfair(columns, _locate(columns, scramble(np.uint64(seed) + irregular * STRIDE))[2])
             drawn[irregular[fair]] = words[[self.settle(0, bits) for _ in range(fair.sum())]]
             drawn[irregular[~fair]] = self.draws(int((~fair).sum()), words, bits)
         return drawn.view(values.dtype) if direct else values[drawn]
 
 
 @helper
-def _locate(count: Any, stream: Any) -> Any:
-    """The column among `count` and the unit that a stream's word lands on, and what is left of its high half."""
-    word = scramble(stream)
+def _locate(count: Any, word: Any) -> Any:
+    """The column among `count` and the unit that a random word lands on, and what is left of its high half."""
     product = (word >> _HALF) * count
     return product >> _HALF, word & _LOW, product & _LOW
 
@@ -126,9 +126,31 @@ def draw(cells: Any, first: Any, count: Any, decided_units: Any, undecided: Any,
     """One draw from the `count` flat cells at `first`, and the stream after it. All numbers are uint64."""
     while True:
         stream += STRIDE
-        column, unit, rest = _locate(count, stream)
+        column, unit, rest = _locate(count, scramble(stream))
         if rest >= count or not _is_unfair(count, rest):
             return np.uint64(_owner(cells, first + column, unit)) if unit < decided_units else undecided, stream
+
+
+@helper
+def draw_in_lanes(rows: Any, cells: Any, decided_units: Any, nodes: Any, streams: Any, scratch: Any) -> bool:
+    """What `draw` does, for all lanes, in short passes that overlap their cache misses.
+
+    `rows` is flat. If a lane is at a dead end, or its draw might be irregular, nothing moves and this is False.
+    """
+    regular = True
+    for lane in range(LANES):
+        scratch[lane] = scramble(streams[lane] + STRIDE)
+    for lane in range(LANES):
+        count = np.uint64(rows[_TWO * nodes[lane] + _ONE])
+        column, unit, rest = _locate(count, scratch[lane])
+        scratch[lane], scratch[LANES + lane] = np.uint64(rows[_TWO * nodes[lane]]) + column, unit
+        regular &= (rest > count) & (unit < decided_units)
+    if regular:
+        for lane in range(LANES):
+            streams[lane] += STRIDE
+        for lane in range(LANES):
+            nodes[lane] = _owner(cells, scratch[lane], scratch[LANES + lane])
+    return regular
 
 
 @Kernel
@@ -140,7 +162,7 @@ def _draw_block(cells: Array, decided_units: Any, values: Array, stream: Any, ou
         # Short passes with one job each: the first runs on vectors, and the others overlap their cache misses.
         run, suspects = out[first : first + _RUN], 0
         for i in range(_RUN):
-            columns[i], units[i], rest = _locate(count, stream + np.uint64(i) * STRIDE)
+            columns[i], units[i], rest = _locate(count, scramble(stream + np.uint64(i) * STRIDE))
             suspects += (rest < count) | (units[i] >= decided_units)
         for i in range(len(run) if suspects else 0):
             if _is_irregular(count, decided_units, stream + np.uint64(i) * STRIDE):
@@ -156,13 +178,13 @@ def _draw_block(cells: Array, decided_units: Any, values: Array, stream: Any, ou
 @_draw_block.vectorised
 def _draw_block_at_once(cells: Array, decided_units: Any, values: Array, stream: Any, out: Array) -> Any:
     count, streams = np.uint64(len(cells) // 3), stream + np.arange(len(out), dtype=np.uint64) * STRIDE
-    values.take(_owner(cells, *_locate(count, streams)[:2]), out=out)
+    values.take(_owner(cells, *_locate(count, scramble(streams))[:2]), out=out)
     return np.flatnonzero(_is_irregular(count, decided_units, streams))
 
 
 @helper
 def _is_irregular(count: Any, decided_units: Any, stream: Any) -> Any:
-    _, unit, rest = _locate(count, stream)
+    _, unit, rest = _locate(count, scramble(stream))
     return _is_unfair(count, rest) | (unit >= decided_units)
 
 

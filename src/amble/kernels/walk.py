@@ -10,26 +10,26 @@ from amble.base.errors import LimitError
 from amble.base.randomness import Bits
 from amble.kernels.arrays import Array, mask_of, offsets_of
 from amble.kernels.compiler import INTERPRETED_WORK, Kernel
-from amble.kernels.draw import Alias, draw
+from amble.kernels.draw import LANES, Alias, draw, draw_in_lanes
 from amble.kernels.threads import run_sized
 from amble.kernels.words import substream
 
 ENDLESS = 2**40
 """More steps than any walk is allowed."""
 
-_LANES = 16  # paths advanced in turn, so that their cache misses overlap
-_PIECES = 2 * _LANES
+_PIECES = 2 * LANES
 _PILOT_STEPS = 4096
 _SPLIT_STEPS = 100_000
 _BLOCK_STEPS = 1 << 19
 _STEP_WORK = 5
+_CALM_ROUNDS = 1024  # between two looks at the budget
 
 
 def walk(alias: Alias, starts: Array, steps: int, bits: Bits) -> tuple[Array, Array]:
     """A walk from each start, of `steps` steps or to a dead end: all their nodes, and each walk's offset."""
     if not alias.may_end:
         check_size(len(starts) * (steps + 1))
-        if 0 < len(starts) <= _LANES // 4 and steps > max(_SPLIT_STEPS, _PIECES * alias.undecided):
+        if 0 < len(starts) <= LANES // 4 and steps > max(_SPLIT_STEPS, _PIECES * alias.undecided):
             pieces = [piece for start in starts for piece in _walk_in_pieces(alias, start, steps, bits)]
             return np.concatenate(pieces), np.arange(len(starts) + 1) * (steps + 1)
     return _walk_each(alias, starts, steps, bits)
@@ -57,8 +57,8 @@ def _walk_in_pieces(alias: Alias, start: int, steps: int, bits: Bits) -> list[Ar
     """
     pilot = _walk_each(alias, np.array([start]), min(_PILOT_STEPS, steps), bits)[0]
     # The heavier the hub, the sooner a piece is back. Scouts, which are no part of the walk, look for one.
-    scouting = min(4 * alias.undecided, steps // _PIECES) // _LANES + _PILOT_STEPS // _LANES
-    scouted = _walk_each(alias, np.full(_LANES, pilot[-1]), scouting, bits)[0].reshape(_LANES, -1)
+    scouting = min(4 * alias.undecided, steps // _PIECES) // LANES + _PILOT_STEPS // LANES
+    scouted = _walk_each(alias, np.full(LANES, pilot[-1]), scouting, bits)[0].reshape(LANES, -1)
     hub, length = np.bincount(scouted[:, scouting // 8 :].ravel()).argmax(), steps // _PIECES + 1
     bodies = [pilot, *_walk_each(alias, np.full(_PIECES, hub), length, bits)[0].reshape(_PIECES, -1)]
     homeward = alias.stopping_at(mask_of(hub, alias.undecided))
@@ -83,7 +83,7 @@ def check_size(states: int) -> None:
 
 
 def _blocks(paths: int, steps_in_all: int) -> list[tuple[int, int]]:
-    width = max(_LANES, _BLOCK_STEPS * paths // max(steps_in_all, 1) // _LANES * _LANES)
+    width = max(LANES, _BLOCK_STEPS * paths // max(steps_in_all, 1) // LANES * LANES)
     return [(first, min(first + width, paths)) for first in range(0, paths, width)]
 
 
@@ -138,11 +138,24 @@ def _walk_together(
 ) -> int:
     """Walks a block of paths, recording them unless `out` is empty. Returns the states passed."""
     undecided, recording = np.uint64(len(rows) - 1), len(out) > 0
-    paths, places, ends = np.zeros(_LANES, np.int64), np.zeros(_LANES, np.int64), np.zeros(_LANES, np.int64)
-    nodes, streams = np.zeros(_LANES, np.uint64), np.zeros(_LANES, np.uint64)
+    paths, places, ends = np.zeros(LANES, np.int64), np.zeros(LANES, np.int64), np.zeros(LANES, np.int64)
+    nodes, streams = np.zeros(LANES, np.uint64), np.zeros(LANES, np.uint64)
+    scratch, flat_rows = np.zeros(2 * LANES, np.uint64), rows.ravel()
     waiting, busy, spent = first_path, 0, 0
     while spent <= budget:
-        while busy < _LANES and waiting < last_path:
+        if busy == LANES:  # no path ended in the last round, so more such rounds are likely
+            rounds, most = 0, _CALM_ROUNDS
+            for lane in range(LANES):
+                most = min(most, ends[lane] - places[lane])
+            while rounds < most:
+                for lane in range(LANES if recording else 0):
+                    out[np.uint64(places[lane] + rounds)] = nodes[lane]
+                if not draw_in_lanes(flat_rows, cells, decided_units, nodes, streams, scratch):
+                    break
+                rounds += 1
+            places += rounds
+            spent += rounds * LANES
+        while busy < LANES and waiting < last_path:
             paths[busy], nodes[busy], streams[busy] = waiting, starts[waiting], substream(seed, waiting)
             places[busy] = offsets[waiting] if recording else 0
             ends[busy] = places[busy] + steps
