@@ -239,3 +239,8 @@ def test_exact_steps_whose_fractions_would_grow_too_long_are_refused():
     chain = Chain.from_counts(np.random.default_rng(1).integers(1, 100, (200, 200)), initial=0)
     with pytest.raises(LimitError, match="would be too long"):
         chain.after(1000, exact=True)
+
+
+def test_the_variance_of_a_fair_game_follows_its_formula():
+    variances = gambler().explore().absorption_time_variance(exact=True)
+    assert variances == {k: Fraction(k * (10 - k) * (k**2 + (10 - k) ** 2 - 2), 3) for k in range(11)}

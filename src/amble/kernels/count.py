@@ -80,7 +80,7 @@ def _count_pairs(codes: Array, offsets: Array, symbols: int, weights: Array | No
     """Order 1 with few symbols: a dense tally, in chunks that stay in the cache."""
     cells, chunk, lengths = symbols**2, max(_CHUNK, 4 * symbols**2), np.diff(offsets)
     by_code = None if weights is None else np.repeat(weights.astype(np.float64), lengths)[:-1]
-    tally = np.zeros(cells, dtype=np.int64 if weights is None else np.float64)
+    tally: Array = np.zeros(cells, dtype=np.int64 if weights is None else np.float64)
     for first in range(0, len(codes) - 1, chunk):
         part = codes[first : first + chunk + 1]
         keys = np.multiply(part[:-1], symbols, dtype=np.int64)

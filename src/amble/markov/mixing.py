@@ -59,7 +59,7 @@ def _largest_moduli(block: Table) -> Array:
                     f"The leading eigenvalues of this class of {block.size:,} states lie too close together to tell "
                     f"apart. The gap is sure to be found up to {limits.SQUARED_STATES:,} states; use after(n) instead."
                 ) from None
-    values = (np.linalg.eigvalsh if symmetric else np.linalg.eigvals)(matrix.toarray())
+    values = np.linalg.eigvalsh(matrix.toarray()) if symmetric else np.linalg.eigvals(matrix.toarray())
     return np.asarray(np.sort(np.abs(values))[::-1])
 
 
