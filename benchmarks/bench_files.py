@@ -9,12 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pandas as pd
-from harness import race, report, run_process, seconds, wanted
+from harness import COMMAND, race, report, run_process, seconds, wanted
 from synthetic import write_log
 
 import amble
 
-COMMAND = Path(sys.executable).with_name("amble")
 SMALL_WORK = """
 import sys, amble
 d6 = amble.Discrete.uniform(range(1, 7))

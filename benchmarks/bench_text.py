@@ -12,11 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import markovify
-from harness import race, report, run_process, seconds, skip, wanted
+from harness import DICTIONARY, dictionary_text, race, report, run_process, seconds, skip, wanted
 
 import amble
 
-DICTIONARY = Path("/usr/share/dictd/gcide.dict.dz")
 TRAIN = """
 import sys, time, {module}
 text = open(sys.argv[1], encoding="utf-8").read()
@@ -73,7 +72,7 @@ def on_the_bible(text, folder):
 
 def on_the_dictionary(folder):
     """Each side in a process of its own, for its peak memory. amble's kernel is loaded beforehand."""
-    (file := folder / "gcide.txt").write_text(gzip.decompress(DICTIONARY.read_bytes()).decode("cp1252", "replace"))
+    (file := folder / "gcide.txt").write_text(dictionary_text())
     ours = TRAIN.format(module="amble", warm="amble.TextModel.train(text[:10**6])", call="amble.TextModel.train(text)")
     theirs = TRAIN.format(module="markovify", warm="", call="markovify.Text(text, well_formed=False)")
     (_, their_peak, their_time), (_, our_peak, our_time) = (

@@ -1,13 +1,21 @@
 """Times amble beside a peer on the same work, and prints one row of the table."""
 
 import gc
+import gzip
 import statistics
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 ROUNDS = 7
 SECONDS_PER_SIDE = 4
+COMMAND = Path(sys.executable).with_name("amble")
+DICTIONARY = Path("/usr/share/dictd/gcide.dict.dz")
+
+
+def dictionary_text():
+    return gzip.decompress(DICTIONARY.read_bytes()).decode("cp1252", "replace")
 
 
 def timed(calls):

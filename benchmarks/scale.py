@@ -1,18 +1,15 @@
 """amble alone on large inputs, each job in a process of its own: `scale.py [part of a job's name]`."""
 
-import gzip
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harness import run_process, seconds, skip, wanted
+from harness import COMMAND, DICTIONARY, dictionary_text, run_process, seconds, skip, wanted
 from synthetic import absorbing_at_zero, grid_weights, line_weights, random_matrix, write_log
 
 from amble import Chain, Discrete, Markov
 
-COMMAND = Path(sys.executable).with_name("amble")
-DICTIONARY = Path("/usr/share/dictd/gcide.dict.dz")
 SHAPES = {
     "line": lambda: line_weights(10**6),
     "1000x1000 grid": lambda: grid_weights(1000),
@@ -65,7 +62,7 @@ def main(folder):
         if not DICTIONARY.exists():
             skip("amble text train", "install Debian's dict-gcide")
         elif wanted(work := f"`amble text train`, {40 * copies} MB"):
-            text = gzip.decompress(DICTIONARY.read_bytes()).decode("cp1252", "replace")
+            text = dictionary_text()
             with open(folder / "text.txt", "w", encoding="utf-8") as file:
                 for copy in range(copies):  # each copy swaps two other letters, so that it brings new words
                     file.write(text.translate({ord("z"): 97 + copy, 97 + copy: ord("z")}))

@@ -232,7 +232,7 @@ def test_exact_steps_on_a_dense_chain_match_matrix_products(unit):
     p, mass = oracles.chances(weights, hold=True), [1] + [0] * 6
     for found in Chain.from_counts(weights, initial=0).forecast(5, exact=True):
         assert list(found.values()) == mass
-        mass = [sum(mass[i] * p[i][j] for i in range(7)) for j in range(7)]
+        mass = oracles.step(p, mass)
 
 
 def test_exact_steps_whose_fractions_would_grow_too_long_are_refused():

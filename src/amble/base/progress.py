@@ -2,13 +2,13 @@
 
 import sys
 import time
+from _thread import allocate_lock  # threading.Lock, without adding that module to every start-up
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from threading import Lock
 from typing import Any
 
 _PATIENCE_SECONDS = 1.0
-_screen = Lock()  # held by the one job whose bar is showing
+_screen = allocate_lock()  # held by the one job whose bar is showing
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from amble.base.errors import AmbleError
+from amble.files.diagram import traffic
 from amble.files.naming import node_names, state_names
 from amble.kernels.arithmetic import EXACT, FLOAT
 from amble.kernels.arrays import Array, mask_of
@@ -38,6 +39,11 @@ class Analysis:
     def endings(self) -> list[str]:
         ending = mask_of(self.core.space.last[self.core.endings], len(self.states))
         return [self.states[symbol] for symbol in np.flatnonzero(ending)]
+
+    @cached_property
+    def use(self) -> Array:
+        """How busy each state or full history is, to choose which of many to show."""
+        return np.asarray(traffic(self.chain)[self.chain.space.full])
 
     @cached_property
     def chances(self) -> Array:

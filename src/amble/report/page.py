@@ -9,7 +9,7 @@ import numpy as np
 
 from amble import __version__
 from amble.base.errors import require_extra
-from amble.files.diagram import Diagram, traffic
+from amble.files.diagram import Diagram
 from amble.report.analysis import Analysis
 from amble.report.sections import rounded
 from amble.report.summary import summary
@@ -57,7 +57,7 @@ def _matrix(analysis: Analysis) -> dict[str, Any]:
     chain, names = analysis.chain, analysis.states
     table, last, full = chain.table, chain.space.last, np.flatnonzero(chain.space.full)
     going, is_listed = np.flatnonzero(table.degrees[full]), len(names) > _MATRIX_STATES
-    rows, lines = np.sort(going[np.argsort(-traffic(chain)[full[going]], kind="stable")[:_MATRIX_STATES]]), []
+    rows, lines = np.sort(going[np.argsort(-analysis.use[going], kind="stable")[:_MATRIX_STATES]]), []
     for row, node in zip(rows.tolist(), full[rows].tolist()):
         edges = slice(*table.offsets[node : node + 2])
         chances = dict(zip(last[table.targets[edges]].tolist(), table.chances[edges].tolist()))

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from amble.base.display import counting
-from amble.files.diagram import traffic
 from amble.kernels.arrays import Array
 from amble.report.analysis import Analysis
 from amble.report.sections import Section, rounded, shown
@@ -19,8 +18,8 @@ _CLASSES = 10
 
 
 def summary(analysis: Analysis, *, for_page: bool = False) -> list[Section]:
-    use = traffic(analysis.chain)[analysis.chain.space.full] if analysis.core.table.size > _WIDEST_MATRIX else None
-    use = np.ones(analysis.core.table.size) if use is None else use
+    size = analysis.core.table.size
+    use = analysis.use if size > _WIDEST_MATRIX else np.ones(size)
     sections = [_structure(analysis), None if for_page else _transitions(analysis, use)]
     sections += [_long_run(analysis), _from_start(analysis, rounded if for_page else shown), _endings(analysis, use)]
     sections.append(Section("Not worked out", "\n".join(analysis.omitted)) if analysis.omitted else None)

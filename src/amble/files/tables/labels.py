@@ -32,7 +32,7 @@ def guarded(label: str) -> str:
 
 
 def label_of(cell: str) -> str:
-    text = cell.strip() if cell.isascii() else tidy(cell).translate(_NARROW)
+    text = tidy(cell).translate(_NARROW)
     return text[1:] if text[:1] == "'" and guarded(text[1:]) == text else text
 
 

@@ -54,7 +54,7 @@ def read_table(plan: Plan, options: Options, account: Account) -> Chain[Any]:
     sums = _Sums(numbers, sources, targets, has_row)
     kind = options.values or sums.kind(plan)
     if kind != "counts":
-        sums.check(1 if kind == "probabilities" or sums.has_signs else 100, labels, sheet.name, account)
+        sums.check(1 if kind == "probabilities" or numbers.has_signs else 100, labels, sheet.name, account)
     if plan.layout == "edges" and options.case is None:
         refuse_case_clash(labels if kind == "counts" else _unless_told_apart(labels, has_row))
     chain = of_matrix(from_entries(labels, sources, targets, numbers.weights, has_row), None, counted=kind == "counts")
@@ -106,32 +106,29 @@ class _Sums:
 
     def __init__(self, numbers: _Numbers, sources: Array, targets: Array, has_row: Array) -> None:
         self.rows, self.columns = (np.bincount(side, numbers.floats, len(has_row)) for side in (sources, targets))
-        self.has_row, self.has_signs, self.is_whole = has_row, numbers.has_signs, numbers.is_whole
-        self._numbers, self._sources = numbers, sources
+        self.has_row, self._numbers, self._sources = has_row, numbers, sources
 
     def kind(self, plan: Plan) -> Values:
         weight = plan.column("weight" if plan.layout == "edges" else "from")  # a matrix may say in its corner
         name = plan.sheet.head[0][weight] if weight is not None and plan.has_header else ""
-        if self.has_signs:
+        if self._numbers.has_signs:
             return "percents"
         if (plan.layout == "edges" and weight is None) or COUNT_WORDS & set(words(name)):
             return "counts"
-        rows = self.rows[self.has_row]
+        rows, is_whole = self.rows[self.has_row], self._numbers.is_whole
         for sums in (rows, self.columns[self.columns > 0]):
             for unit, kind in ((1, "probabilities"), (100, "percents")):
                 # Whole counts come near 100 by chance, so most rows must hit it.
-                near = np.abs(sums / unit - 1) <= (0 if self.is_whole else _MOST_ROUNDING)
-                enough = (
-                    near.all() if self.is_whole and (unit == 1 or sums is not rows) else 2 * near.sum() >= len(sums)
-                )
+                near = np.abs(sums / unit - 1) <= (0 if is_whole else _MOST_ROUNDING)
+                enough = near.all() if is_whole and (unit == 1 or sums is not rows) else 2 * near.sum() >= len(sums)
                 if (
                     enough
-                    and (near.sum() > 1 or not self.is_whole or unit == 1)
-                    and (sums is rows or unit == 100 or not self.is_whole)
+                    and (near.sum() > 1 or not is_whole or unit == 1)
+                    and (sums is rows or unit == 100 or not is_whole)
                 ):
                     return kind  # type: ignore[return-value]
         is_named = bool(CHANCE_WORDS & set(words(name))) or "%" in name
-        if not is_named and (self.is_whole or "weight" in words(name)):
+        if not is_named and (is_whole or "weight" in words(name)):
             return "counts"
         return "percents" if np.median(rows) > 10 else "probabilities"
 
@@ -143,14 +140,14 @@ class _Sums:
         roundings = [x.rounding * (unit == 100 or type(x.value) is float) for x in self._numbers.typed]
         allowed = np.minimum(np.bincount(self._sources, roundings, len(misses)) / unit, _MOST_ROUNDING) + ROW_TOLERANCE
         if (misses > allowed).any():
-            row, sign = int((misses > allowed).argmax()), "%" * self.has_signs
+            row, sign = int((misses > allowed).argmax()), "%" * self._numbers.has_signs
             if (np.abs(self.columns[self.columns > 0] / unit - 1) <= _MOST_ROUNDING).all():
                 remedy = "The columns do, so the matrix looks transposed: row is from, column is to."
             elif not self.rows[row]:
                 remedy = "For a state where paths end, delete its row."
             else:
                 remedy = 'Correct it, or give values="counts" to divide each row by its total.'
-            shown = 100 if self.has_signs else 1
+            shown = 100 if self._numbers.has_signs else 1
             raise AmbleError(
                 f"{name}: the row of {show(labels.values[row])} sums to {self.rows[row] * shown:.12g}{sign}, "
                 f"not {unit * shown}{sign}. {remedy}"

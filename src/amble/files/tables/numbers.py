@@ -89,8 +89,8 @@ def parse_all(
 
 
 def parse_plain(cells: list[str], mark: DecimalMark | None, separator: str) -> Array | None:
-    """The same values at once, if all are written as programs write them, with no sign, and fit a float."""
-    if mark == "comma" or (mark is None and separator == ";") or not _PLAIN.fullmatch(" ".join(cells)):
+    """The same values at once, if all are written as programs write them, are not negative, and fit a float."""
+    if mark == "comma" or not (mark or _suits(separator, cells)) or not _PLAIN.fullmatch(" ".join(cells)):
         return None
     try:
         values = np.fromiter(map(float, cells), np.float64, len(cells))
