@@ -5,6 +5,7 @@
 """
 
 from amble.kernels.solve.choice import balance, returns, solve
+from amble.kernels.solve.groups import gained_through
 from amble.kernels.solve.system import System
 
-__all__ = ["System", "balance", "returns", "solve"]
+__all__ = ["System", "balance", "gained_through", "returns", "solve"]

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from amble.kernels.arithmetic import Unassured
-from amble.kernels.arrays import Array, offsets_of
+from amble.kernels.arrays import Array, offsets_of, spans
 from amble.kernels.compiler import Kernel, compiled_as, helper
 from amble.kernels.solve.ordering import Ordering, fronts_of, link_by
 from amble.kernels.solve.system import FLOOR, TOLERANCE, System
@@ -57,12 +57,26 @@ class Factors:
         return solutions
 
     def inverse_diagonal(self) -> Array:
-        """The diagonal of the inverse, by Takahashi's recurrence (Erisman and Tinney, 1975)."""
+        """The diagonal of the inverse."""
+        return np.asarray(self._inverse()[0][self._position])
+
+    def inverse_at(self, rows: Array, columns: Array) -> Array:
+        """Entries of the inverse, each on its diagonal or between two nodes that an edge joins."""
+        (diagonal, across, back), size = self._inverse(), len(self._pivots)
+        rows, columns, counts = self._position[rows], self._position[columns], np.diff(self._offsets)
+        pattern = np.repeat(np.arange(size) * size, counts) + self._members[spans(self._neighbours, counts)]
+        entries, apart = diagonal[rows], rows != columns
+        rows, columns = rows[apart].astype(np.int64), columns[apart].astype(np.int64)
+        places = np.searchsorted(pattern, np.minimum(rows, columns) * size + np.maximum(rows, columns))
+        entries[apart] = np.where(rows < columns, across[places], back[places])
+        return np.asarray(entries)
+
+    def _inverse(self) -> tuple[Array, ...]:
+        """Its diagonal and its entries beside the shares, by Takahashi's recurrence (Erisman and Tinney, 1975)."""
         if self.solve(np.ones((1, len(self._pivots))), left=False).max() > 1e140:
             raise Unassured
-        invert = partial(_invert_diagonal.sized(self._work), *self._layout(), self._onward, self._inward)
-        [diagonal] = run_sized([invert], "Inverting", self._work / 50)
-        return np.asarray(diagonal[self._position])
+        invert = partial(_invert.sized(self._work), *self._layout(), self._onward, self._inward)
+        return tuple(run_sized([invert], "Inverting", self._work / 50)[0])
 
     def _layout(self) -> tuple[Array, ...]:
         return self._members, self._neighbours, self._offsets, self._pivots
@@ -192,9 +206,7 @@ def _substitute(
 
 
 @Kernel
-def _invert_diagonal(
-    members: Array, neighbours: Array, offsets: Array, pivots: Array, onward: Array, inward: Array
-) -> Any:
+def _invert(members: Array, neighbours: Array, offsets: Array, pivots: Array, onward: Array, inward: Array) -> Any:
     diagonal, across, back = np.empty(len(pivots)), np.zeros(len(onward)), np.zeros(len(onward))
     for node in range(len(pivots) - 1, -1, -1):
         shift = neighbours[node] - offsets[node]
@@ -212,4 +224,4 @@ def _invert_diagonal(
                 back[a] += across[place] * inward[b]
                 back[b] += back[place] * inward[a]
             diagonal[node] += onward[a] * back[a]
-    return diagonal
+    return diagonal, across, back
