@@ -30,7 +30,8 @@ def bible():
     if (file := Path(os.environ.get("AMBLE_REFERENCE_DATA", ""), "kjv.txt.gz")).exists():
         return gzip.decompress(file.read_bytes()).decode()
     if shutil.which("bible"):
-        return subprocess.check_output(["bible", "-f", "Gen1:1-Rev22:21"], text=True)
+        verses = subprocess.check_output(["bible", "-f", "Gen1:1-Rev22:21"], text=True).splitlines(keepends=True)
+        return "".join(verse.partition(" ")[2] for verse in verses)  # each opens with its reference, as in "Ge1:1"
     return skip("Text on the Bible", "install Debian's bible-kjv")
 
 
