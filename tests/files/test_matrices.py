@@ -48,6 +48,7 @@ SAVED = {
     "edges without a header": EDGES.split("\n", 1)[1],
     "edges in other columns": "Weight;Target;Source\n"
     + "\n".join(";".join(line.split(",")[::-1]) for line in EDGES.split()[1:]),
+    "edges with padded labels": EDGES.replace("sun,fog", "sun ,fog ").replace("rain,rain", "rain ,rain"),
     "one row for each move": "from,to\n" + "".join(f"{line[:-2]}\n" * int(line[-1]) for line in EDGES.split()[1:]),
 }
 
@@ -115,6 +116,7 @@ def test_counts_are_kept(write):
         (",a,b\na,0.5,0.5\na,0.5,0.5\nb,1,0\n", "more than one row for 'a'"),
         (",a,b\nx,0.5,0.5\ny,0.5,0.5\n", "share no label"),
         (";a;b\na;1.000;2.000\nb;3;4\n", "decimal="),
+        ("from,to,count\na,b,1\na,c,2\nb,a,-2\n", "from 'b' to 'a': '-2' is negative"),
         ("from,to,count\na,b,1\nb,,2\n", "line 3 lacks a state"),
         ("from,to,count\nSun,sun,1\nsun,Sun,2\n", "differ only in case"),
         ("day,state\n1,a\n2,b\n3,a\n", "holds observations"),

@@ -29,12 +29,12 @@ _TOTAL = re.compile(r"((row|col|column|grand)[ _.]?)?(total|sum)s?|all|n", re.IG
 
 @dataclass
 class _Entries:
-    """Entry i leads from `sources[i]` to `targets[i]`, and has the text `cells[i]`."""
+    """Entry i leads from `rows[sources[i]]` to `columns[targets[i]]`, and has the text `cells[i]`."""
 
-    rows: list[Any]  # the states that have a row
+    rows: list[Any]  # the states that have a row; an edge list repeats one for each of its spellings
     columns: list[Any]
-    sources: list[Any]
-    targets: list[Any]
+    sources: list[int]
+    targets: list[int]
     cells: list[str]
 
 
@@ -45,12 +45,12 @@ def read_table(plan: Plan, options: Options, account: Account) -> Chain[Any]:
         raise AmbleError(f"{sheet.name} has a header but no rows.")
     in_order = entries.columns if set(entries.rows) <= set(entries.columns) and plan.layout == "matrix" else []
     labels = Labels(list(dict.fromkeys([*in_order, *entries.rows, *entries.columns])))
-    sources, targets = (
-        np.fromiter(map(labels.codes.__getitem__, side), np.int32, len(side))
-        for side in (entries.sources, entries.targets)
+    rows, columns = (
+        np.fromiter(map(labels.codes.__getitem__, side), np.int32) for side in (entries.rows, entries.columns)
     )
+    sources, targets = rows[entries.sources], columns[entries.targets]
     numbers = _Numbers(entries, sheet, options)
-    has_row = mask_of([labels.codes[state] for state in entries.rows], len(labels))
+    has_row = mask_of(rows, len(labels))
     sums = _Sums(numbers, sources, targets, has_row)
     kind = options.values or sums.kind(plan)
     if kind != "counts":
@@ -98,7 +98,8 @@ class _Numbers:
 
     def _place(self, cell: str) -> str:
         entries, entry = self._entries, self._entries.cells.index(cell)
-        return f"{self._sheet.name}, from {show(entries.sources[entry])} to {show(entries.targets[entry])}"
+        source, target = entries.rows[entries.sources[entry]], entries.columns[entries.targets[entry]]
+        return f"{self._sheet.name}, from {show(source)} to {show(target)}"
 
 
 class _Sums:
@@ -162,23 +163,27 @@ def _label(cell: str, options: Options) -> str:
 
 def _of_edges(plan: Plan, options: Options) -> _Entries:
     sheet, [source], [target], weight = plan.sheet, plan.roles["from"], plan.roles["to"], plan.column("weight")
-    restore, known = sheet.restorer([source, target]), dict[str, Any]()
+    restore = sheet.restorer([source, target])
     entries, header = _Entries([], [], [], [], []), sheet.head[0] if plan.has_header else None
+    sides = [
+        (source, entries.rows, entries.sources, dict[str, int]()),
+        (target, entries.columns, entries.targets, dict[str, int]()),
+    ]
     for line, cells in sheet.body(plan.has_header):
         if cells == header or (
             not tidy(cells[target]) and (_TOTAL.fullmatch(tidy(cells[source])) or _is_remark(cells))
         ):
             continue
-        for side, cell in ((entries.sources, cells[source]), (entries.targets, cells[target])):
-            if cell not in known:
+        for column, states, positions, known in sides:
+            if (position := known.get(cell := cells[column])) is None:
                 if not (label := _label(cell, options)):
                     raise AmbleError(f"{sheet.at(line)} lacks a state. An edge needs both its from and its to.")
-                known[cell] = restore(label)
-            side.append(known[cell])
+                position = known[cell] = len(states)
+                states.append(restore(label))
+            positions.append(position)
         if weight is not None and not cells[weight].strip():
             raise AmbleError(f"{sheet.at(line)} has no weight. Give it one, or delete the row.")
         entries.cells.append("1" if weight is None else cells[weight])
-    entries.rows, entries.columns = list(dict.fromkeys(entries.sources)), list(dict.fromkeys(entries.targets))
     return entries
 
 
@@ -220,10 +225,10 @@ def _of_matrix(plan: Plan, options: Options, account: Account) -> _Entries:
     with suppress(ValueError):  # a frame's labels need not all be numbers
         rows, columns = ([*map(restore, names)] for names in (rows, columns))
     entries = _Entries(rows, columns, [], [], [])
-    for state, cells in zip(rows, grid):
+    for row, cells in enumerate(grid):
         filled = [i for i, cell in enumerate(cells) if cell not in ("", "0")]
-        entries.sources += [state] * len(filled)
-        entries.targets += map(columns.__getitem__, filled)
+        entries.sources += [row] * len(filled)
+        entries.targets += filled
         entries.cells += map(cells.__getitem__, filled)
     return entries
 
