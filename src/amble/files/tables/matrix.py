@@ -43,7 +43,7 @@ def read_table(plan: Plan, options: Options, account: Account) -> Chain[Any]:
     entries = _of_matrix(plan, options, account) if plan.layout == "matrix" else _of_edges(plan, options)
     if not entries.rows:
         raise AmbleError(f"{sheet.name} has a header but no rows.")
-    in_order = entries.columns if set(entries.rows) <= set(entries.columns) and plan.layout == "matrix" else []
+    in_order = entries.columns if plan.layout == "matrix" and set(entries.rows) <= set(entries.columns) else []
     labels = Labels(list(dict.fromkeys([*in_order, *entries.rows, *entries.columns])))
     rows, columns = (
         np.fromiter(map(labels.codes.__getitem__, side), np.int32) for side in (entries.rows, entries.columns)

@@ -60,7 +60,7 @@ def returns(system: System) -> Array:
     """The expected visits to each node by a path that starts there: the diagonal of (I - Q)^-1."""
     if system.numbers is FLOAT and system.size:
         ordering = _ordering(system)
-        if ordering and ordering.work <= limits.INVERSION_WORK:
+        if ordering and ordering.affords_inversion:
             return Factors(system, ordering).inverse_diagonal()
     elif system.size <= limits.EXACT_INVERSE_STATES:
         identity = system.numbers.full((system.size, system.size))

@@ -9,7 +9,6 @@ from contextlib import suppress
 
 import numpy as np
 
-from amble.base import limits
 from amble.kernels.arithmetic import FLOAT, Unassured
 from amble.kernels.arrays import Array, offsets_of
 from amble.kernels.solve.frontal import Factors
@@ -35,7 +34,7 @@ def gained_through(system: System, groups: Array, visits: Array, gains: Array) -
     # Edges of rate 0 within each group put its block into the pattern of the factors.
     rates = np.append(links.weights, np.zeros(len(rows)))
     joined = Table.from_edges(system.size, np.append(links.sources, rows), np.append(links.targets, columns), rates)
-    if not (ordering := order(joined)).is_affordable or ordering.work > limits.INVERSION_WORK:
+    if not (ordering := order(joined)).affords_inversion:
         return answers
     with suppress(Unassured, np.linalg.LinAlgError):
         entries = Factors(System(joined, system.leak, FLOAT), ordering).inverse_at(rows, columns)

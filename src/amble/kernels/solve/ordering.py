@@ -39,6 +39,10 @@ class Ordering:
     def is_affordable(self) -> bool:
         return self.entries <= limits.FACTOR_ENTRIES and self.work <= limits.ELIMINATION_WORK
 
+    @property
+    def affords_inversion(self) -> bool:
+        return self.is_affordable and self.work <= limits.INVERSION_WORK
+
 
 @dataclass(frozen=True)
 class Fronts:
